@@ -1,0 +1,273 @@
+package analysis
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
+)
+
+// deletionCheck finds what the DROP and RENAME statements of one file do to the
+// rest of the workspace.
+type deletionCheck struct {
+	*Snapshot
+	file *File
+	// replaced holds the names that the script has dropped or redefined so far.
+	replaced    map[facts.Name]bool
+	watched     map[string]struct{}
+	diagnostics []Diagnostic
+}
+
+// impact is what the deletions at one place in a statement affect.
+type impact struct {
+	held, broken, unknown []Related
+	// certain means that a holder is known to exist when the statement runs.
+	certain bool
+	visited map[columns.ID]bool
+}
+
+func checkDeletions(s *Snapshot, file *File) deletionCheck {
+	c := deletionCheck{Snapshot: s, file: file}
+	if !slices.ContainsFunc(file.Steps, func(step Step) bool { return len(step.Deletions) > 0 }) {
+		return c
+	}
+	c.replaced, c.watched = map[facts.Name]bool{}, map[string]struct{}{facts.AnyName: {}}
+	for i, step := range file.Steps {
+		for _, effect := range step.Effects {
+			if effect.Gone || step.Subject != columns.NoSlot {
+				c.replaced[effect.Name] = true
+			}
+		}
+		found := impact{visited: map[columns.ID]bool{}}
+		for n, deletion := range step.Deletions {
+			c.check(Site{file, i}, deletion, &found)
+			if n+1 == len(step.Deletions) || step.Deletions[n+1].Span != deletion.Span {
+				c.report(Site{file, i}, deletion, found)
+				found = impact{visited: map[columns.ID]bool{}}
+			}
+		}
+	}
+	return c
+}
+
+func (c *deletionCheck) watch(id columns.AssetID) *Entity {
+	c.watched[string(id)] = struct{}{}
+	return c.Entity(id)
+}
+
+func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
+	step := at.Step()
+	target := step.Symbols[deletion.Target]
+	lost := append([]columns.ID{target.ID}, deletion.Followers...)
+	for _, id := range deletion.Holders {
+		if c.watch(id.Asset) != nil && !found.visited[id] {
+			found.visited[id], found.certain = true, true
+			found.held = append(found.held, c.describeHolder(id, target.ID, at))
+			if deletion.Cascade {
+				lost = append(lost, id)
+			}
+		}
+	}
+	if step.Until != 0 {
+		return // no other file sees what this statement does
+	}
+	for next := 0; next < len(lost); next++ {
+		lost = append(lost, c.checkOthers(at, deletion, lost[next], found)...)
+	}
+}
+
+// checkOthers looks at the users of one lost asset or column, apart from those
+// that the binder already knew of. It returns what a cascade takes along.
+func (c *deletionCheck) checkOthers(at Site, deletion facts.Deletion, id columns.ID, found *impact) (cascaded []columns.ID) {
+	entity := c.watch(id.Asset)
+	if entity == nil {
+		return nil
+	}
+	name := c.word(id)
+	if slot := at.Step().slotOf(id); slot != columns.NoSlot && id.IsColumn() {
+		name = at.Step().Symbols[slot].Name
+	}
+	for _, effect := range at.Step().Effects { // as it was called then
+		if effect.Gone && effect.Asset.ID == id.Asset && !id.IsColumn() {
+			name = effect.Name.Word()
+		}
+	}
+	// Others see a deletion that is applied, so their references to it are broken by now.
+	applied := c.file.History || entity.Definition.File == c.file
+	recreated := c.recreation(at, id)
+	for _, u := range c.uses(id, func(u use) bool {
+		switch {
+		case u.File == c.file && !u.broken(), u.sameStatement(at):
+			return false
+		case applied:
+			return u.broken() && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
+		default:
+			return deletion.Loss != facts.Naming || u.Access.Named() && !u.File.History
+		}
+	}) {
+		subject := c.subjectOf(u.Site)
+		if subject != nil {
+			c.watch(subject.ID)
+		}
+		if !c.standing(u.Site) || u.File == c.file && u.Step().Subject == columns.NoSlot || recreated.serves(u, id) ||
+			!applied && subject != nil && c.droppedFirst(subject) {
+			continue
+		}
+		hold, holds := holdOn(subject, id)
+		switch {
+		case deletion.Loss == facts.Typing && (!hold.Pins || u.broken()):
+		case !holds || deletion.Loss == facts.Naming || u.broken():
+			if u.Access != facts.ReadRow {
+				found.broken = append(found.broken, c.describeUse(u))
+			}
+		case !hold.Follows && (subject.ID != id.Asset || id.IsColumn()):
+			if holder := (columns.ID{Asset: subject.ID, Key: hold.By}); !found.visited[holder] {
+				found.visited[holder] = true
+				found.held = append(found.held, Related{u.location(), c.describe(holder), "depends on " + c.Name(id)})
+				if deletion.Cascade {
+					cascaded = append(cascaded, holder)
+				}
+			}
+		}
+	}
+	if deletion.Loss != facts.Typing && recreated.Asset == nil && (!applied || len(c.called(c.file.Database, entity.Name)) == 0 || id.IsColumn()) {
+		c.watched[name] = struct{}{}
+		for _, gap := range c.gaps(c.file.Database, name) {
+			found.unknown = append(found.unknown, Related{Location: gap.Location, Who: gap.Reason})
+		}
+	}
+	return cascaded
+}
+
+func (c *deletionCheck) droppedFirst(subject *Entity) bool {
+	if c.replaced[subject.Name] || subject.Owner == "" {
+		return c.replaced[subject.Name]
+	}
+	owner := c.watch(subject.Owner)
+	return owner != nil && c.replaced[owner.Name]
+}
+
+// holdOn returns the strongest hold that holder has on a column, or on any part of an asset.
+func holdOn(holder *Entity, id columns.ID) (hold facts.Hold, holds bool) {
+	if holder == nil {
+		return hold, false
+	}
+	for _, h := range holder.Holds {
+		if h.On == id || h.On.Whole() == id {
+			if hold, holds = h, true; h.Follows {
+				break
+			}
+		}
+	}
+	return hold, holds
+}
+
+// recreation is what a script makes, further down, under a name that it drops.
+type recreation struct{ *facts.Asset }
+
+func (c *deletionCheck) recreation(at Site, id columns.ID) (found recreation) {
+	if c.file.History {
+		return found
+	}
+	name := c.Entity(id.Asset).Name
+	for _, site := range c.sites(names, string(name.ExternalID(c.file.Database))) {
+		if site.File != c.file || site.Index <= at.Index {
+			continue
+		}
+		for _, effect := range site.Step().Effects {
+			if effect.Name == name {
+				if found.Asset = effect.Asset; effect.Gone {
+					found.Asset = nil
+				}
+			}
+		}
+	}
+	if found.Asset != nil && id.IsColumn() && !found.has(c.Entity(id.Asset).ColumnName(id.Key)) {
+		found.Asset = nil
+	}
+	return found
+}
+
+func (r recreation) has(column string) bool {
+	_, present := r.Column(column)
+	return present || r.Open
+}
+
+// serves reports whether the new asset has every column that a user of the old one reads.
+func (r recreation) serves(u use, id columns.ID) bool {
+	return r.Asset != nil && (id.IsColumn() || !slices.ContainsFunc(u.Step().Symbols, func(symbol facts.Symbol) bool {
+		return symbol.ID.Asset == id.Asset && symbol.ID.IsColumn() && !r.has(symbol.Name)
+	}))
+}
+
+// describeHolder points at the place where a holder, as it stood before a
+// statement, uses the target, or else at its name.
+func (c *deletionCheck) describeHolder(holder, target columns.ID, before Site) Related {
+	related := Related{Location: before.Locate(facts.Span{}), Who: c.describe(holder)}
+	for _, site := range c.makers(holder.Asset) {
+		step := site.Step()
+		slot := step.slotOf(holder)
+		if slot == columns.NoSlot || !step.Symbols[slot].Defined() || len(step.Deletions) > 0 || compareSites(site, before) > 0 ||
+			step.Until != 0 && site.File != before.File {
+			continue
+		}
+		related.Location, related.How = site.Locate(step.Symbols[slot].Definition), ""
+		slot = step.slotOf(target)
+		if i := slices.IndexFunc(step.References, func(r facts.Reference) bool { return r.Symbol == slot && r.Span != facts.Span{} }); i >= 0 {
+			related.Location, related.How = site.Locate(step.References[i].Span), "depends on "+c.Name(target)
+		}
+	}
+	return related
+}
+
+func (c *deletionCheck) report(at Site, deletion facts.Deletion, found impact) {
+	location := at.Locate(deletion.Span)
+	name, verb := location.Text(), "drop"
+	if deletion.Loss == facts.Typing {
+		verb = "change the type of"
+	}
+	add := func(severity facts.Severity, code facts.Code, related []Related, format string) {
+		if len(related) > 0 && !slices.Contains(at.Step().Ignores, code) {
+			related = uniqueRelated(related)
+			message := fmt.Sprintf(format, name, summarise(related))
+			c.diagnostics = append(c.diagnostics, Diagnostic{location, severity, code, message, related})
+		}
+	}
+	switch {
+	case deletion.Cascade:
+		add(facts.Info, facts.DeleteCascades, found.held, "dropping %s also drops %s")
+	case found.certain:
+		add(facts.Error, facts.DeleteBlocked, found.held, "PostgreSQL refuses to "+verb+" %s, because of %s")
+	default:
+		add(facts.Warning, facts.DeleteBlocked, found.held, "PostgreSQL would refuse to "+verb+" %s, because of %s")
+	}
+	if deletion.Loss == facts.Naming {
+		add(facts.Warning, facts.DeleteBreaks, found.broken, "renaming %s breaks %s")
+	} else {
+		add(facts.Warning, facts.DeleteBreaks, found.broken, "dropping %s breaks %s")
+	}
+	add(facts.Hint, facts.DeleteUnknown, found.unknown, "%s may still be in use by %s")
+}
+
+func uniqueRelated(related []Related) []Related {
+	slices.SortStableFunc(related, func(a, b Related) int { return compareLocations(a.Location, b.Location) })
+	return slices.Compact(related)
+}
+
+// summarise names the first few related places, since some editors show nothing but the message.
+func summarise(related []Related) string {
+	const shown = 3
+	var parts []string
+	for _, r := range related[:min(len(related), shown)] {
+		parts = append(parts, fmt.Sprintf("%s (%s:%d)", r.Who, r.File.Path, r.Line()))
+	}
+	if more := len(related) - shown; more > 0 {
+		parts = append(parts, fmt.Sprintf("%d more", more))
+	}
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return strings.Join(parts[:len(parts)-1], ", ") + " and " + parts[len(parts)-1]
+}

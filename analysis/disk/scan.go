@@ -1,0 +1,136 @@
+// Package disk reads a workspace's files and notices when they change.
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"forge-lsp/analysis"
+)
+
+// MaxFileBytes is the size of the largest file that is read.
+const MaxFileBytes = 256 << 20
+
+// Scanner remembers what it has read below Root, so that each scan returns only what changed.
+type Scanner struct {
+	Root   string
+	Claims func(path string) bool
+
+	stamps  map[string]stamp
+	folders []string
+}
+
+type stamp struct {
+	size     int64
+	modified time.Time
+	mode     fs.FileMode
+}
+
+// Folders returns the absolute paths of the folders that the last scan entered.
+func (s *Scanner) Folders() []string { return s.folders }
+
+// Scan returns the files that are new or changed, and nil for those that are
+// gone. It reads the suspect paths even if they look unchanged. Ignored files,
+// symbolic links and anything but regular files are left out.
+func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, error) {
+	s.folders = nil
+	var paths []string
+	if err := s.walk(".", inheritedRules(s.Root), &paths); err != nil {
+		return nil, err
+	}
+	stamps, inputs := make([]stamp, len(paths)), make([]*analysis.Input, len(paths))
+	analysis.Parallel(len(paths), func(i int) {
+		file := filepath.Join(s.Root, filepath.FromSlash(paths[i]))
+		info, err := os.Lstat(file)
+		if err != nil || !info.Mode().IsRegular() {
+			return // it vanished or was replaced since the walk
+		}
+		if stamps[i] = (stamp{info.Size(), info.ModTime(), info.Mode()}); stamps[i] != s.stamps[paths[i]] || suspects[paths[i]] {
+			if inputs[i] = read(file, info.Size()); inputs[i] == nil {
+				stamps[i] = stamp{}
+			}
+		}
+	})
+	changes, previous := map[string]*analysis.Input{}, s.stamps
+	s.stamps = make(map[string]stamp, len(paths))
+	for i, name := range paths {
+		if stamps[i] != (stamp{}) {
+			s.stamps[name] = stamps[i]
+		}
+		if inputs[i] != nil {
+			changes[name] = inputs[i]
+		}
+	}
+	for name := range previous {
+		if _, present := s.stamps[name]; !present {
+			changes[name] = nil
+		}
+	}
+	return changes, nil
+}
+
+func (s *Scanner) walk(folder string, ignored rules, paths *[]string) error {
+	absolute := filepath.Join(s.Root, filepath.FromSlash(folder))
+	entries, err := os.ReadDir(absolute)
+	if err != nil {
+		return err
+	}
+	s.folders = append(s.folders, absolute)
+	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ignoreFile && entry.Type().IsRegular() }) {
+		ignored = ignored.with(filepath.Join(absolute, ignoreFile), folder)
+	}
+	for _, entry := range entries {
+		switch name := path.Join(folder, entry.Name()); {
+		case entry.IsDir():
+			if entry.Name() != ".git" && entry.Name() != "node_modules" && !ignored.match(name, true) {
+				// A folder that cannot be listed, such as a database's data, is not part of the sources.
+				_ = s.walk(name, ignored, paths)
+			}
+		case entry.Type().IsRegular() && s.Claims(name) && !ignored.match(name, false):
+			*paths = append(*paths, name)
+		}
+	}
+	return nil
+}
+
+// read returns nil if the file is gone.
+func read(file string, size int64) *analysis.Input {
+	if size > MaxFileBytes {
+		return &analysis.Input{Problem: fmt.Sprintf("it is larger than %d MiB", MaxFileBytes>>20)}
+	}
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return &analysis.Input{Problem: failure.Err.Error()}
+	}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return &analysis.Input{Problem: err.Error()}
+	}
+	input := &analysis.Input{Text: string(decoded)}
+	if input.Text != string(data) {
+		input.Raw = string(data)
+	}
+	return input
+}
+
+// Relative returns file's path within root, with slashes, and whether it is within it.
+func Relative(root, file string) (string, bool) {
+	relative, err := filepath.Rel(root, file)
+	if err != nil || relative == ".." || strings.HasPrefix(relative, ".."+string(filepath.Separator)) {
+		return "", false
+	}
+	return filepath.ToSlash(relative), true
+}

@@ -1,0 +1,157 @@
+// Package analysis turns files into immutable snapshots, and answers questions
+// about them in terms that belong to no editor. It does no I/O.
+//
+// A file passes through four stages: parse (document.go), plan (plan.go), bind
+// (sequence.go, env.go) and link (snapshot.go, deletions.go).
+package analysis
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"forge-lsp/analysis/plugin"
+	"forge-lsp/analysis/text"
+)
+
+// Input is the content of a file or of an editor's buffer.
+type Input struct {
+	Text string
+	// Raw is the file's bytes, when they differ from Text.
+	Raw string
+	// Problem says why the file could not be read.
+	Problem string
+}
+
+// Document is one version of one file, parsed.
+type Document struct {
+	Path    string
+	Text    *text.Text
+	Plugin  plugin.Plugin
+	Unit    plugin.Unit // nil when there is a Problem
+	Problem string
+	// Cached means that Unit came from the parse cache.
+	Cached bool
+	// Guest marks a buffer with no file in the workspace. It sees the
+	// workspace, but declares nothing to it.
+	Guest bool
+
+	raw    string
+	hashed sync.Once
+	hash   string
+}
+
+// Raw returns the bytes that the document was read from.
+func (d *Document) Raw() string {
+	if d.raw != "" {
+		return d.raw
+	}
+	return d.Text.Content
+}
+
+// Hash returns the SHA-256 of Raw, in hex.
+func (d *Document) Hash() string {
+	d.hashed.Do(func() {
+		sum := sha256.Sum256([]byte(d.Raw()))
+		d.hash = hex.EncodeToString(sum[:])
+	})
+	return d.hash
+}
+
+func (d *Document) steps() []plugin.Step {
+	if d == nil || d.Unit == nil {
+		return nil
+	}
+	return d.Unit.Steps()
+}
+
+func (d *Document) traits() plugin.Traits {
+	if d.Unit == nil {
+		return 0
+	}
+	return d.Unit.Traits()
+}
+
+// Cache returns the encoded unit that an earlier run made of a document, or nil.
+type Cache func(*Document) []byte
+
+// Plugins are the languages of a workspace. The first to claim a path gets it.
+type Plugins []plugin.Plugin
+
+// Claims reports whether any plugin reads files with this path.
+func (all Plugins) Claims(path string) bool { return all.claimant(path) != nil }
+
+func (all Plugins) claimant(path string) plugin.Plugin {
+	for _, candidate := range all {
+		if candidate.Claims(path) {
+			return candidate
+		}
+	}
+	return nil
+}
+
+// parse returns nil for a file that no plugin recognises.
+func (all Plugins) parse(path string, input *Input, previous *Document, cache Cache) (document *Document) {
+	owner := all.claimant(path)
+	if owner == nil || input == nil {
+		return nil
+	}
+	document = &Document{Path: path, Text: text.New(input.Text), Plugin: owner, Problem: input.Problem, raw: input.Raw}
+	if input.Problem != "" {
+		return document
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			document.Unit, document.Problem = nil, fmt.Sprint("internal error: ", cause)
+		}
+	}()
+	source := plugin.Source{Path: path, Text: input.Text}
+	if cache != nil {
+		if encoded := cache(document); encoded != nil {
+			// An entry that does not decode is only a miss.
+			if unit, err := owner.Decode(source, encoded); err == nil {
+				document.Unit, document.Cached = unit, true
+				return document
+			}
+		}
+	}
+	var earlier plugin.Unit
+	if previous != nil {
+		earlier = previous.Unit
+	}
+	if document.Unit = owner.Parse(source, earlier); document.Unit == nil {
+		return nil
+	}
+	return document
+}
+
+// Parallel calls work for each number below count, on all cores. A panic in
+// work is raised again in the caller.
+func Parallel(count int, work func(i int)) {
+	var (
+		next    atomic.Int64
+		helpers sync.WaitGroup
+		failure atomic.Pointer[string]
+	)
+	drain := func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				failure.Store(new(fmt.Sprint(cause, "\n", string(debug.Stack()))))
+			}
+		}()
+		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+			work(i)
+		}
+	}
+	for range min(runtime.GOMAXPROCS(0), count) - 1 {
+		helpers.Go(drain)
+	}
+	drain()
+	if helpers.Wait(); failure.Load() != nil {
+		panic(*failure.Load())
+	}
+}

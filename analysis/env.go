@@ -1,0 +1,267 @@
+package analysis
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
+	"forge-lsp/columns"
+)
+
+// env answers one step's questions and remembers them, misses included.
+type env struct {
+	*workspace
+	sequence *sequence
+	file     *member
+	position int
+	phase    plugin.Phase
+	lookups  []lookup
+	asked    map[question]int // indexes lookups, once there are many
+}
+
+type questionKind uint8
+
+const (
+	askResolve questionKind = iota
+	askLocate
+	askDeclared
+	askPopulated
+	askHolders // the asset's ID is in name.Local
+)
+
+type question struct {
+	name facts.Name
+	kind questionKind
+}
+
+type lookup struct {
+	question
+	answers []plugin.Answer
+}
+
+// topic returns what the answer rests on, if that can lie outside the sequence.
+func (q question) topic(database string) (topic, bool) {
+	return topic{scoped(database, q.name), q.kind <= askLocate}, q.kind != askHolders && q.name.Space != facts.Temporary
+}
+
+func (e *env) Database() string { return e.sequence.database }
+
+func (e *env) Resolve(name facts.Name) []plugin.Answer { return e.ask(question{name, askResolve}) }
+
+func (e *env) Locate(name facts.Name) []plugin.Answer { return e.ask(question{name, askLocate}) }
+
+func (e *env) Declared(pattern facts.Name) []plugin.Answer {
+	return e.ask(question{pattern, askDeclared})
+}
+
+func (e *env) Populated(pattern facts.Name) bool {
+	return e.ask(question{pattern, askPopulated}) != nil
+}
+
+func (e *env) Holders(id columns.AssetID) []plugin.Answer {
+	return e.ask(question{facts.Name{Local: string(id)}, askHolders})
+}
+
+func (e *env) ask(q question) []plugin.Answer {
+	const scanLimit = 32
+	for _, earlier := range e.lookups[:min(len(e.lookups), scanLimit)] {
+		if earlier.question == q {
+			return earlier.answers
+		}
+	}
+	if i, ok := e.asked[q]; ok {
+		return e.lookups[i].answers
+	}
+	if len(e.lookups) >= scanLimit {
+		if e.asked == nil {
+			e.asked = map[question]int{}
+		}
+		e.asked[q] = len(e.lookups)
+	}
+	answers := e.answer(q)
+	e.lookups = append(e.lookups, lookup{q, answers})
+	return answers
+}
+
+// stillAnswers reports whether each look-up would go as it did before. A step
+// that alters assets copies them whole, so to it every field matters.
+func (e *env) stillAnswers(lookups []lookup) bool {
+	same := func(a, b plugin.Answer) bool {
+		if e.phase == plugin.Alter {
+			return a.Origin == b.Origin && a.Gone == b.Gone && a.Asset.Equal(b.Asset)
+		}
+		return a.Origin == b.Origin && a.Gone == b.Gone && a.Asset.SameShape(b.Asset)
+	}
+	for _, old := range lookups {
+		if !slices.EqualFunc(old.answers, e.answer(old.question), same) {
+			return false
+		}
+	}
+	return true
+}
+
+var populated = []plugin.Answer{{}}
+
+func (e *env) answer(q question) []plugin.Answer {
+	switch q.kind {
+	case askHolders:
+		return e.holdersOf(columns.AssetID(q.name.Local))
+	case askPopulated:
+		if slices.ContainsFunc(e.declarationsOf(q.name), e.knows) {
+			return populated
+		}
+		return nil
+	case askDeclared:
+		var answers []plugin.Answer
+		for _, d := range e.declarationsOf(q.name) {
+			if e.knows(d) {
+				answers = append(answers, plugin.Answer{Asset: d.outline, Origin: e.originOf(d)})
+			}
+		}
+		return answers
+	default:
+		return e.meaningOf(q.name, q.kind == askResolve)
+	}
+}
+
+func (e *env) declarationsOf(pattern facts.Name) []declared {
+	return e.declarations[scoped(e.sequence.database, pattern)]
+}
+
+func (e *env) knows(d declared) bool { return !d.passing || d.file == e.file }
+
+func (e *env) originOf(d declared) plugin.Origin {
+	switch {
+	case d.file.sequence == e.sequence && e.phase != plugin.Late && d.file.start+d.step > e.position:
+		return plugin.OwnLater
+	case d.file.sequence == e.sequence:
+		return plugin.Own
+	case d.file.sequence.history:
+		return plugin.Migrated
+	default:
+		return plugin.Elsewhere
+	}
+}
+
+func (e *env) own(name facts.Name) write {
+	if e.phase == plugin.Late {
+		return e.sequence.latest(name, forever, e.position)
+	}
+	return e.sequence.visible(name, e.position)
+}
+
+// meaningOf looks in the step's own sequence, then in the database's history,
+// then in the nearest scripts, and last further down its own script.
+func (e *env) meaningOf(name facts.Name, bind bool) []plugin.Answer {
+	if w := e.own(name); w.asset != nil {
+		return []plugin.Answer{{Asset: w.asset, Origin: plugin.Own, Gone: w.gone}}
+	}
+	var gone []plugin.Answer
+	if history := e.histories[e.sequence.database]; history != nil && history != e.sequence {
+		if w := history.final(name); w.asset != nil {
+			answer := []plugin.Answer{{Asset: w.asset, Origin: plugin.Migrated, Gone: w.gone}}
+			if !w.gone {
+				return answer
+			}
+			gone = answer
+		}
+	}
+
+	var scripts []declared
+	var later *facts.Asset
+	for _, d := range e.declarationsOf(name) {
+		switch origin := e.originOf(d); {
+		case d.passing:
+		case origin == plugin.OwnLater && e.sequence.history:
+			return nil // it does not exist yet, whatever a dump beside the history says
+		case origin == plugin.OwnLater && later == nil:
+			later = d.outline
+		case origin == plugin.Elsewhere && len(scripts) > 0 && scripts[len(scripts)-1].file == d.file:
+			scripts[len(scripts)-1] = d
+		case origin == plugin.Elsewhere:
+			scripts = append(scripts, d)
+		}
+	}
+	answers := e.nearest(name, scripts, bind && !e.sequence.history)
+	switch {
+	case len(answers) > 0 && !answers[0].Gone:
+		return answers
+	case later != nil:
+		return []plugin.Answer{{Asset: later.Opened(), Origin: plugin.OwnLater}}
+	case gone != nil:
+		return gone
+	default:
+		return answers
+	}
+}
+
+// nearest returns what the closest of the scripts leave name meaning.
+func (e *env) nearest(name facts.Name, scripts []declared, bind bool) []plugin.Answer {
+	folder := path.Dir(e.file.Path)
+	closeness := func(d declared) int {
+		// Of two files that share as many folders with ours, a sibling is nearer.
+		other := path.Dir(d.file.Path)
+		if other == folder {
+			return forever
+		}
+		return sharedFolders(folder, other)
+	}
+	if len(scripts) > 1 {
+		slices.SortStableFunc(scripts, func(a, b declared) int { return cmp.Compare(closeness(b), closeness(a)) })
+	}
+	var found, gone []plugin.Answer
+	for i, d := range scripts {
+		if len(found) > 0 && closeness(d) != closeness(scripts[i-1]) {
+			break
+		}
+		switch w := e.exported(name, d, bind); {
+		case w.gone && gone == nil:
+			gone = []plugin.Answer{{Asset: w.asset, Origin: plugin.Elsewhere, Gone: true}}
+		case w.asset != nil && !w.gone:
+			found = append(found, plugin.Answer{Asset: w.asset, Origin: plugin.Elsewhere})
+		}
+	}
+	if found == nil {
+		return gone
+	}
+	return found
+}
+
+// exported returns what another script leaves name meaning. It binds that
+// script only as far as needed, so two files may each use a part of the other.
+func (e *env) exported(name facts.Name, d declared, bind bool) write {
+	if bind {
+		other := d.file.sequence
+		end := max(d.step, other.lastAlter) + 1
+		if e.advance(other, end) {
+			return other.latest(name, end, forever-1)
+		}
+		if e.phase >= plugin.Define {
+			e.sequence.cyclicFrom = min(e.sequence.cyclicFrom, e.position)
+		}
+	}
+	for _, step := range d.file.steps()[d.step:] {
+		if step.Phase == plugin.Alter {
+			return write{asset: d.outline.Opened()}
+		}
+	}
+	return write{asset: d.outline}
+}
+
+func (e *env) holdersOf(id columns.AssetID) []plugin.Answer {
+	var answers []plugin.Answer
+	seen := map[facts.Name]bool{}
+	for _, name := range e.sequence.holders[id] {
+		w := e.own(name)
+		if seen[name] || w.asset == nil || w.gone {
+			continue
+		}
+		seen[name] = true
+		if slices.ContainsFunc(w.asset.Holds, func(h facts.Hold) bool { return h.On.Asset == id }) {
+			answers = append(answers, plugin.Answer{Asset: w.asset})
+		}
+	}
+	return answers
+}

@@ -1,0 +1,211 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
+	"forge-lsp/columns"
+)
+
+// File is a document as bound in one snapshot.
+type File struct {
+	*Document
+	Database string
+	// History means that the file is replayed in order, as number Rank from 0.
+	History bool
+	Rank    int
+	Steps   []Step
+
+	postings []posting // sorted
+}
+
+// Step is one bound step of a file.
+type Step struct {
+	*plugin.Step
+	*Bound
+}
+
+// Bound is a step's facts, with what is worked out from them on demand.
+// Snapshots share it for as long as the step needs no new binding.
+type Bound struct {
+	*facts.Facts
+
+	collapsed sync.Once
+	flows     []flow
+}
+
+// flow is what reaches one output of a step, with CTEs and subqueries collapsed.
+type flow struct {
+	target columns.Slot
+	inputs []columns.Dependency
+	status columns.Status
+}
+
+func (b *Bound) flowTo(target columns.Slot) flow {
+	inputs, status := b.Derivations.Collapse(target, b.Physical)
+	return flow{target, inputs, status}
+}
+
+// outputs returns the flows into physical columns and into a bare query's result.
+func (b *Bound) outputs() []flow {
+	b.collapsed.Do(func() {
+		for i, derivation := range b.Derivations {
+			target := derivation.Target
+			if i > 0 && b.Derivations[i-1].Target == target {
+				continue
+			}
+			owner := b.Symbols[target]
+			if owner.Kind == facts.ColumnSymbol || owner.Kind == facts.WildcardSymbol {
+				owner = b.Symbols[owner.Parent]
+			}
+			if owner.Kind == facts.AssetSymbol || owner.Kind == facts.ResultSymbol {
+				b.flows = append(b.flows, b.flowTo(target))
+			}
+		}
+	})
+	return b.flows
+}
+
+// slotOf returns the step's symbol for a physical column or asset.
+func (b *Bound) slotOf(id columns.ID) columns.Slot {
+	for i := range b.Symbols {
+		if symbol := &b.Symbols[i]; symbol.ID.Key == id.Key && symbol.ID.Asset == id.Asset {
+			return columns.Slot(i)
+		}
+	}
+	return columns.NoSlot
+}
+
+// indexKind is a way in which a step concerns an asset or a name.
+type indexKind uint8
+
+const (
+	mentions indexKind = iota // by asset: has a symbol of it
+	makes                     // by asset: defines, alters or writes it
+	names                     // by the name's external ID: has an effect on the name
+	mayUse                    // by word: has a gap that holds it
+)
+
+type indexKey struct {
+	value string
+	kind  indexKind
+}
+
+type posting struct {
+	indexKey
+	step int32
+}
+
+func compareKeys(a, b indexKey) int {
+	return cmp.Or(cmp.Compare(a.kind, b.kind), strings.Compare(a.value, b.value))
+}
+
+func freeze(m *member) *File {
+	file := &File{Document: m.Document, Database: m.sequence.database, History: m.sequence.history, Rank: m.rank}
+	steps := m.steps()
+	file.Steps = make([]Step, len(steps))
+	for i := range steps {
+		file.Steps[i] = Step{&steps[i], m.bindings[i].Bound}
+		file.post(int32(i))
+	}
+	if m.Problem != "" {
+		file.postings = append(file.postings, posting{indexKey{facts.AnyName, mayUse}, -1})
+	}
+	slices.SortFunc(file.postings, func(a, b posting) int {
+		return cmp.Or(compareKeys(a.indexKey, b.indexKey), cmp.Compare(a.step, b.step))
+	})
+	file.postings = slices.Clone(slices.Compact(file.postings))
+	return file
+}
+
+func (f *File) post(index int32) {
+	step := f.Steps[index]
+	add := func(kind indexKind, value columns.AssetID) {
+		entry := posting{indexKey{string(value), kind}, index}
+		if n := len(f.postings); n == 0 || f.postings[n-1] != entry {
+			f.postings = append(f.postings, entry)
+		}
+	}
+	for i := range step.Symbols {
+		if symbol := &step.Symbols[i]; symbol.Kind == facts.AssetSymbol {
+			add(mentions, symbol.ID.Asset)
+		}
+	}
+	for _, effect := range step.Effects {
+		add(makes, effect.Asset.ID)
+		add(names, effect.Name.ExternalID(f.Database))
+	}
+	for _, operation := range step.Operations {
+		for _, output := range operation.Outputs {
+			add(makes, step.Symbols[output].ID.Asset)
+		}
+	}
+	for _, note := range step.Notes {
+		add(makes, step.Symbols[note.Symbol].ID.Asset)
+	}
+	for _, gap := range step.Gaps {
+		for _, name := range gap.Names {
+			add(mayUse, columns.AssetID(name))
+		}
+	}
+}
+
+// Site is one step of one file.
+type Site struct {
+	File  *File
+	Index int
+}
+
+// Step returns the step at the site.
+func (s Site) Step() Step { return s.File.Steps[s.Index] }
+
+// Locate turns a span within the step into a place in the file.
+func (s Site) Locate(span facts.Span) Location {
+	return Location{s.File, span.Shift(s.Step().Span.Start)}
+}
+
+// sameStatement reports whether two sites are steps of one statement.
+func (s Site) sameStatement(other Site) bool {
+	return s.File == other.File && s.Step().Span == other.Step().Span
+}
+
+// sameSequence reports whether the two sites run in a known order.
+func (s Site) sameSequence(other Site) bool {
+	return s.File == other.File || s.File.History && other.File.History && s.File.Database == other.File.Database
+}
+
+// compareSites puts a history's steps first, in their order, then the others by path.
+func compareSites(a, b Site) int {
+	if a.File.History != b.File.History {
+		if a.File.History {
+			return -1
+		}
+		return 1
+	}
+	return cmp.Or(cmp.Compare(a.File.Rank, b.File.Rank), strings.Compare(a.File.Path, b.File.Path), cmp.Compare(a.Index, b.Index))
+}
+
+// Location is a range in a file. The zero Location is nowhere.
+type Location struct {
+	File *File
+	Span facts.Span
+}
+
+// Line returns the line on which the location starts, from 1.
+func (l Location) Line() int { return l.File.Text.Line(l.Span.Start) }
+
+// Text returns the source that the location covers.
+func (l Location) Text() string { return l.Span.Of(l.File.Text.Content) }
+
+func compareLocations(a, b Location) int {
+	return cmp.Or(strings.Compare(a.File.Path, b.File.Path), cmp.Compare(a.Span.Start, b.Span.Start), cmp.Compare(a.Span.End, b.Span.End))
+}
+
+func sortedLocations(locations []Location) []Location {
+	slices.SortFunc(locations, compareLocations)
+	return slices.Compact(locations)
+}

@@ -1,0 +1,248 @@
+// Package live keeps a folder's analysis up to date while its files and an
+// editor's buffers change, and writes what is saved behind to a store.
+package live
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"forge-lsp/analysis"
+	"forge-lsp/analysis/disk"
+)
+
+// Store keeps what is saved. It may be slow: no request ever waits for Save.
+type Store interface {
+	// Cache returns the parses stored for a workspace, or nil.
+	Cache(ctx context.Context, root string) analysis.Cache
+	Save(ctx context.Context, root string, saved *analysis.Snapshot) error
+}
+
+// Observer is told what happens in a folder. Any goroutine may call it.
+type Observer interface {
+	// Indexing reports on the first scan; total is 0 until the files are counted.
+	Indexing(done, total int)
+	Indexed()
+	// Updated is called with each new snapshot, in order, with the versions of the buffers in it.
+	Updated(snapshot *analysis.Snapshot, versions map[string]int32)
+	Failed(err error)
+}
+
+// closeGrace is how long Close waits for the store. A write that is cut off
+// leaves the previous revision, and the next start makes up for it.
+const closeGrace = 5 * time.Second
+
+// Folder is one workspace folder under analysis.
+type Folder struct {
+	Root     string
+	plugins  analysis.Plugins
+	observer Observer
+
+	// mu guards the queue and current, which is nil while anything is left to analyse.
+	mu      sync.Mutex
+	queue   []*batch
+	current *analysis.Snapshot
+	wake    chan struct{}
+
+	hints   chan string
+	toStore chan *analysis.Snapshot // holds only the latest
+	stop    func()
+}
+
+// batch is a run of changes with no request between them, so they can be analysed as one.
+type batch struct {
+	analysis.Changes
+	versions map[string]int32
+	waiting  []chan<- *analysis.Snapshot
+}
+
+// Open starts to analyse the files below root. With no root the folder holds
+// only buffers. store may be nil.
+func Open(root string, plugins analysis.Plugins, store Store, observer Observer) *Folder {
+	f := &Folder{
+		Root: root, plugins: plugins, observer: observer,
+		wake: make(chan struct{}, 1), hints: make(chan string, 1024), toStore: make(chan *analysis.Snapshot, 1),
+	}
+	var watching, analysing, storing sync.WaitGroup
+	watchContext, stopWatching := context.WithCancel(context.Background())
+	storeContext, stopStoring := context.WithCancel(context.Background())
+	finish, indexed := make(chan struct{}), make(chan *disk.Scanner, 1)
+
+	analysing.Go(func() {
+		defer close(f.toStore)
+		session := analysis.NewSession(plugins)
+		indexed <- f.index(watchContext, session, store)
+		f.analyse(session, finish)
+	})
+	watching.Go(func() {
+		if scanner := <-indexed; scanner != nil {
+			disk.Watch(watchContext, scanner, f.hints, func(changes map[string]*analysis.Input) {
+				f.enqueue(func(b *batch) { maps.Copy(b.Disk, changes) })
+			})
+		}
+	})
+	storing.Go(func() {
+		for saved := range f.toStore {
+			if store == nil || root == "" {
+				continue
+			}
+			if err := store.Save(storeContext, root, saved); err != nil && storeContext.Err() == nil {
+				observer.Failed(err)
+			}
+		}
+	})
+	f.stop = sync.OnceFunc(func() {
+		stopWatching()
+		watching.Wait()
+		close(finish)
+		analysing.Wait()
+		deadline := time.AfterFunc(closeGrace, stopStoring)
+		storing.Wait()
+		deadline.Stop()
+		stopStoring()
+	})
+	return f
+}
+
+// Close stops the folder, once what was saved has reached the store.
+func (f *Folder) Close() { f.stop() }
+
+// Edit sets the text of a buffer.
+func (f *Folder) Edit(path, text string, version int32) {
+	f.enqueue(func(b *batch) { b.Buffers[path], b.versions[path] = &analysis.Input{Text: text}, version })
+}
+
+// Discard forgets a buffer.
+func (f *Folder) Discard(path string) { f.enqueue(func(b *batch) { b.Buffers[path] = nil }) }
+
+// Touch says that a file has changed on disk.
+func (f *Folder) Touch(path string) {
+	select {
+	case f.hints <- path:
+	default: // a scan is due, and finds the change by the file's stamp
+	}
+}
+
+// Snapshot returns at once a channel that yields the snapshot of all the edits
+// so far, and of no later one.
+func (f *Folder) Snapshot() <-chan *analysis.Snapshot {
+	result := make(chan *analysis.Snapshot, 1)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.current != nil {
+		result <- f.current
+		return result
+	}
+	if len(f.queue) == 0 {
+		f.queue = append(f.queue, newBatch())
+	}
+	last := f.queue[len(f.queue)-1]
+	last.waiting = append(last.waiting, result)
+	return result
+}
+
+func newBatch() *batch {
+	return &batch{Changes: analysis.Changes{Disk: map[string]*analysis.Input{}, Buffers: map[string]*analysis.Input{}}, versions: map[string]int32{}}
+}
+
+func (f *Folder) enqueue(change func(*batch)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.queue) == 0 || len(f.queue[len(f.queue)-1].waiting) > 0 {
+		f.queue = append(f.queue, newBatch())
+	}
+	change(f.queue[len(f.queue)-1])
+	f.current = nil
+	select {
+	case f.wake <- struct{}{}:
+	default:
+	}
+}
+
+// next returns the oldest batch. If there is none, latest becomes current.
+func (f *Folder) next(latest *analysis.Snapshot) *batch {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.queue) == 0 {
+		f.current = latest
+		return nil
+	}
+	oldest := f.queue[0]
+	f.queue[0], f.queue = nil, f.queue[1:]
+	return oldest
+}
+
+// index reads the whole folder, and returns the scanner to watch it with.
+func (f *Folder) index(ctx context.Context, session *analysis.Session, store Store) *disk.Scanner {
+	if f.Root == "" {
+		return nil
+	}
+	f.observer.Indexing(0, 0)
+	defer f.observer.Indexed()
+	scanner := &disk.Scanner{Root: f.Root, Claims: f.plugins.Claims}
+	changes := analysis.Changes{Progress: f.observer.Indexing}
+	var (
+		err     error
+		loading sync.WaitGroup
+	)
+	if store != nil {
+		loading.Go(func() { changes.Cache = store.Cache(ctx, f.Root) })
+	}
+	if changes.Disk, err = scanner.Scan(nil); err != nil {
+		f.observer.Failed(fmt.Errorf("cannot read the workspace: %w", err))
+	}
+	loading.Wait()
+	f.apply(session, changes, session.Saved())
+	return scanner
+}
+
+func (f *Folder) analyse(session *analysis.Session, finish <-chan struct{}) {
+	latest, versions := session.Saved(), map[string]int32{}
+	f.enqueue(func(*batch) {}) // so that the first snapshot is announced
+	for finishing := false; ; {
+		b := f.next(latest)
+		if b == nil {
+			if finishing {
+				return
+			}
+			select {
+			case <-f.wake:
+			case <-finish:
+				finishing = true
+			}
+			continue
+		}
+		for path, input := range b.Buffers {
+			if versions[path] = b.versions[path]; input == nil {
+				delete(versions, path)
+			}
+		}
+		latest = f.apply(session, b.Changes, latest)
+		f.observer.Updated(latest, versions)
+		for _, request := range b.waiting {
+			request <- latest
+		}
+	}
+}
+
+// apply returns fallback if the analysis fails, so that requests are still answered.
+func (f *Folder) apply(session *analysis.Session, changes analysis.Changes, fallback *analysis.Snapshot) (latest *analysis.Snapshot) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			f.observer.Failed(fmt.Errorf("internal error; answers may be out of date until a restart: %v", cause))
+			latest = fallback
+		}
+	}()
+	before := session.Saved()
+	latest = session.Apply(changes)
+	if saved := session.Saved(); saved != before {
+		select {
+		case <-f.toStore:
+		default:
+		}
+		f.toStore <- saved
+	}
+	return latest
+}

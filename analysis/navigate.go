@@ -1,0 +1,202 @@
+package analysis
+
+import (
+	"slices"
+	"sort"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
+)
+
+// mark is a symbol at one place in a step's text.
+type mark struct {
+	Site
+	slot    columns.Slot
+	span    facts.Span
+	defines bool
+}
+
+func (m mark) symbol() *facts.Symbol { return &m.Step().Symbols[m.slot] }
+
+// marksAt returns what is under the cursor. One name can both use a column and
+// define another, and a star does that many times over.
+func (s *Snapshot) marksAt(path string, offset int32) []mark {
+	file := s.File(path)
+	if file == nil {
+		return nil
+	}
+	var marks []mark
+	first := sort.Search(len(file.Steps), func(i int) bool { return file.Steps[i].Span.End >= offset })
+	for i := first; i < len(file.Steps) && file.Steps[i].Span.Start <= offset; i++ {
+		site, step := Site{file, i}, file.Steps[i]
+		within := offset - step.Span.Start
+		for _, r := range step.References {
+			if r.Span.Touches(within) && r.Status != columns.Unresolved && r.Access != facts.ReadRow && r.Access != facts.WriteByPosition {
+				marks = append(marks, mark{site, r.Symbol, r.Span, false})
+			}
+		}
+		for slot := range step.Symbols {
+			if span := step.Symbols[slot].Definition; span.Touches(within) {
+				marks = append(marks, mark{site, columns.Slot(slot), span, true})
+			}
+		}
+	}
+	// Between two names, the cursor is on the one that it stands before.
+	endsHere := func(m mark) bool { return m.Locate(m.span).Span.End == offset }
+	if slices.ContainsFunc(marks, func(m mark) bool { return !endsHere(m) }) {
+		marks = slices.DeleteFunc(marks, endsHere)
+	}
+	return marks
+}
+
+// origin follows a column that a CTE or subquery only passes on, back to the
+// one that gave it its name.
+func (b *Bound) origin(slot columns.Slot) columns.Slot {
+	for !b.Physical(slot) && b.Symbols[slot].Namesake != columns.NoSlot {
+		slot = b.Symbols[slot].Namesake
+	}
+	return slot
+}
+
+// Definition returns where the name under the cursor is defined.
+func (s *Snapshot) Definition(path string, offset int32) []Location {
+	marks := s.marksAt(path, offset)
+	if slices.ContainsFunc(marks, func(m mark) bool { return !m.defines }) {
+		marks = slices.DeleteFunc(marks, func(m mark) bool { return m.defines })
+	}
+	var found []Location
+	for _, m := range marks {
+		if location := s.definitionFrom(m.Site, m.slot); location.File != nil {
+			found = append(found, location)
+		}
+	}
+	return sortedLocations(found)
+}
+
+// definitionFrom sees through stars, also those of other views.
+func (s *Snapshot) definitionFrom(from Site, slot columns.Slot) (found Location) {
+	for visited := map[columns.ID]bool{}; ; {
+		symbol := from.Step().Symbols[from.Step().origin(slot)]
+		if symbol.ID.Asset == "" {
+			if symbol.Defined() {
+				found = from.Locate(symbol.Definition)
+			}
+			return found
+		}
+		definition := s.definingMark(symbol.ID, from)
+		if definition.File == nil || visited[symbol.ID] {
+			return found
+		}
+		visited[symbol.ID] = true
+		found, from = definition.Locate(definition.span), definition.Site
+		if slot = definition.symbol().Namesake; slot == columns.NoSlot {
+			return found
+		}
+	}
+}
+
+// definingMark returns where id got the name that it has as seen from a site,
+// or in the final state when from is zero.
+func (s *Snapshot) definingMark(id columns.ID, from Site) (found mark) {
+	for _, site := range s.makers(id.Asset) {
+		step := site.Step()
+		slot := step.slotOf(id)
+		if slot == columns.NoSlot || !step.Symbols[slot].Defined() {
+			continue
+		}
+		ordered := from.File != nil && site.sameSequence(from)
+		unseen := ordered && compareSites(site, from) > 0 || site.File != from.File && (step.Until != 0 || !site.File.History)
+		if found.File == nil || !unseen || s.Entity(id.Asset).Definition.File == site.File && !ordered && step.Until == 0 {
+			found = mark{site, slot, step.Symbols[slot].Definition, true}
+		}
+	}
+	return found
+}
+
+// DefinitionOf returns where a column or asset is defined. For a column of an
+// open asset that is the asset's name, and for an external one nowhere.
+func (s *Snapshot) DefinitionOf(id columns.ID) Location {
+	for _, candidate := range []columns.ID{id, id.Whole()} {
+		if m := s.definingMark(candidate, Site{}); m.File != nil {
+			return m.Locate(m.span)
+		}
+	}
+	return Location{}
+}
+
+// Identify returns the physical columns and assets under the cursor, those that
+// it defines first.
+func (s *Snapshot) Identify(path string, offset int32) []columns.ID {
+	var ids []columns.ID
+	for _, m := range slices.Backward(s.marksAt(path, offset)) {
+		symbol := m.Step().Symbols[m.Step().origin(m.slot)]
+		if symbol.Kind == facts.AliasSymbol && symbol.Parent != columns.NoSlot {
+			symbol = m.Step().Symbols[symbol.Parent]
+		}
+		if symbol.ID.Asset != "" && !slices.Contains(ids, symbol.ID) {
+			ids = append(ids, symbol.ID)
+		}
+	}
+	return ids
+}
+
+// References returns each use of the name under the cursor, including those
+// through a star and through the views that a star passes it on to.
+func (s *Snapshot) References(path string, offset int32, withDefinition bool) []Location {
+	var found []Location
+	collect := func(site Site, slot columns.Slot) {
+		step := site.Step()
+		for _, r := range step.References {
+			if r.Access != facts.ReadRow && r.Span != (facts.Span{}) && step.origin(r.Symbol) == slot {
+				found = append(found, site.Locate(r.Span))
+			}
+		}
+		if symbol := step.Symbols[slot]; withDefinition && symbol.Defined() {
+			found = append(found, site.Locate(symbol.Definition))
+		}
+	}
+	var physical []columns.ID
+	for _, m := range s.marksAt(path, offset) {
+		if slot := m.Step().origin(m.slot); m.Step().Physical(slot) {
+			physical = append(physical, m.Step().Symbols[slot].ID)
+		} else {
+			collect(m.Site, slot)
+		}
+	}
+	for _, id := range s.withNamesakes(physical...) {
+		for _, site := range s.sites(mentions, string(id.Asset)) {
+			if slot := site.Step().slotOf(id); slot != columns.NoSlot {
+				collect(site, slot)
+			}
+		}
+	}
+	return sortedLocations(found)
+}
+
+// withNamesakes returns some columns, and those that stars make of them in other assets, to any depth.
+func (s *Snapshot) withNamesakes(ids ...columns.ID) []columns.ID {
+	var all []columns.ID
+	seen := map[columns.ID]bool{}
+	visit := func(id columns.ID) {
+		if !seen[id] {
+			seen[id], all = true, append(all, id)
+		}
+	}
+	for _, id := range ids {
+		visit(id)
+	}
+	for next := 0; next < len(all); next++ {
+		if !all[next].IsColumn() {
+			continue
+		}
+		for _, site := range s.sites(mentions, string(all[next].Asset)) {
+			step := site.Step()
+			for i := range step.Symbols {
+				if symbol := &step.Symbols[i]; symbol.ID.Asset != "" && symbol.Namesake != columns.NoSlot && step.Symbols[step.origin(symbol.Namesake)].ID == all[next] {
+					visit(symbol.ID)
+				}
+			}
+		}
+	}
+	return all
+}

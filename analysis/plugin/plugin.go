@@ -1,0 +1,144 @@
+// Package plugin is the contract between the analysis and each language.
+//
+// A plugin does no I/O and keeps no state. It parses one file alone into steps,
+// says which of its files run in a fixed order, and binds one step at a time.
+// Everything that a step learns about the rest of the workspace comes through
+// Env, which is how the analysis knows when to bind it again.
+package plugin
+
+import (
+	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
+)
+
+// Source is one file's text. Path is relative to the workspace, with slashes.
+type Source struct {
+	Path string
+	Text string
+}
+
+// Plugin reads one kind of document. Its methods are called concurrently.
+type Plugin interface {
+	Name() string
+	// Claims reports whether a file with this path is worth reading.
+	Claims(path string) bool
+	// Parse returns nil when the text turns out not to be this plugin's.
+	// previous is an earlier unit of the same file, or nil; steps taken over
+	// from it keep their facts.
+	Parse(source Source, previous Unit) Unit
+	// Decode restores what Unit.Encode wrote for the same source.
+	Decode(source Source, encoded []byte) (Unit, error)
+	// Plan picks out the files that are replayed in order. It is given all the
+	// plugin's files, sorted by path.
+	Plan(files []Outline) []History
+}
+
+// Unit is one parsed file.
+type Unit interface {
+	Steps() []Step
+	// Traits is all that Plan needs to know of the file's content.
+	Traits() Traits
+	Encode() []byte
+}
+
+// Traits is a set of flags whose meaning is the plugin's own.
+type Traits uint32
+
+// Outline is what Plan is told about a file.
+type Outline struct {
+	Path   string
+	Traits Traits
+}
+
+// History is a run of files that together build one database, such as a
+// migration folder. Every other file joins the history nearest to it by path.
+type History struct {
+	Folder string
+	Files  []string
+}
+
+// Phase says what a step does to names, and so when it has to be bound.
+type Phase uint8
+
+// The phases.
+const (
+	// Read steps have no effects. They see the state at their own position.
+	Read Phase = iota
+	// Late steps have no effects. They see the state that their sequence ends
+	// in, as the body of a function does.
+	Late
+	// Define steps only bring new names into being.
+	Define
+	// Alter steps may change or remove any name.
+	Alter
+)
+
+// Step is the unit of binding: a statement, a document, or a part of one. The
+// steps of one statement are adjacent and share a span.
+type Step struct {
+	Span  facts.Span
+	Phase Phase
+	// Until, when not 0, is the index of the first step that no longer sees this
+	// one's effects, as after a rollback. No other file sees them at all.
+	Until    int
+	Declares []Declaration
+	// Ignores are the diagnostics that the author has silenced here.
+	Ignores []facts.Code
+	// Binder must be a pointer. The same pointer in a later unit promises the
+	// same text and the same declarations.
+	Binder Binder
+}
+
+// Declaration announces, from the parse alone, a name that a step defines.
+type Declaration struct {
+	Name facts.Name
+	// Outline is as much of the asset as can be told without any look-up.
+	Outline *facts.Asset
+}
+
+// Binder resolves the names in one step.
+type Binder interface {
+	// Bind is given the text of the step's span. Its result may depend on
+	// nothing but that text and the answers of env.
+	Bind(text string, env Env) *facts.Facts
+}
+
+// Any, as the schema or local part of a name, matches every value.
+const Any = "\x00"
+
+// Env answers a step's questions about the workspace, as of its position.
+type Env interface {
+	Database() string
+	// Resolve returns what name stands for, binding another file if it must.
+	// Several answers mean that files at the same distance each define it.
+	Resolve(name facts.Name) []Answer
+	// Locate is Resolve for a step that needs identity more than columns. It
+	// binds no other script, so it can never be part of a cycle.
+	Locate(name facts.Name) []Answer
+	// Declared returns the outline of every declaration that matches pattern,
+	// in the order of their paths.
+	Declared(pattern facts.Name) []Answer
+	// Populated reports whether Declared would return anything.
+	Populated(pattern facts.Name) bool
+	// Holders returns the assets, made earlier in the step's own sequence and
+	// still there, that have a hold on the given one.
+	Holders(id columns.AssetID) []Answer
+}
+
+// Origin says where an answer comes from.
+type Origin uint8
+
+// The origins.
+const (
+	Own       Origin = iota // the asking step's own script or history
+	OwnLater                // the same script, further down
+	Migrated                // the final state of the database's history
+	Elsewhere               // another script
+)
+
+// Answer is one meaning of a name.
+type Answer struct {
+	Asset  *facts.Asset
+	Origin Origin
+	Gone   bool // the name used to mean Asset
+}

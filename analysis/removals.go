@@ -1,0 +1,135 @@
+package analysis
+
+import (
+	"fmt"
+	"slices"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
+)
+
+// unsavedRemovals reports the assets and columns that a file defines on disk,
+// that its buffer no longer does, and that others use.
+func unsavedRemovals(saved, current *Snapshot, path string) []Diagnostic {
+	before, after := saved.File(path), current.File(path)
+	if before == nil {
+		return nil
+	}
+	kept := map[*Bound]bool{}
+	anchor := Location{File: before}
+	if after != nil {
+		anchor.File = after
+		for _, step := range after.Steps {
+			kept[step.Bound] = true
+		}
+	}
+	var diagnostics []Diagnostic
+	checked := map[columns.AssetID]bool{}
+	for _, step := range before.Steps {
+		for _, effect := range step.Effects {
+			if kept[step.Bound] || checked[effect.Asset.ID] {
+				continue
+			}
+			checked[effect.Asset.ID] = true
+			if was := saved.Entity(effect.Asset.ID); was != nil && was.Defined() && !was.Gone {
+				diagnostics = append(diagnostics, removalsFrom(was, saved, current, anchor)...)
+			}
+		}
+	}
+	return diagnostics
+}
+
+func removalsFrom(was *Entity, saved, current *Snapshot, anchor Location) (diagnostics []Diagnostic) {
+	database := was.Definition.File.Database
+	report := func(id columns.ID, stillMissed []use) {
+		// A file that did not change still has the uses that it had on disk, even
+		// those whose names now bind, wrongly, to something else.
+		var related []Related
+		for _, lost := range saved.withNamesakes(id) {
+			for _, u := range saved.uses(lost, func(u use) bool { return !u.broken() && u.Access != facts.ReadRow }) {
+				if now := current.File(u.File.Path); now != nil && now.Document == u.File.Document && saved.standing(u.Site) {
+					related = append(related, saved.describeUse(u))
+				}
+			}
+		}
+		for _, u := range stillMissed {
+			if then := saved.File(u.File.Path); then == nil || then.Document != u.File.Document {
+				related = append(related, current.describeUse(u))
+			}
+		}
+		diagnostics = append(diagnostics, breakage(anchor, "this edit removes "+saved.describe(id), related)...)
+	}
+
+	successors := current.called(database, was.Name)
+	if len(successors) == 0 {
+		// A DROP or RENAME in the buffer has a diagnostic of its own.
+		if now := current.Entity(was.ID); now == nil || !now.Defined() {
+			report(columns.ID{Asset: was.ID}, current.misses(database, was.Name))
+		}
+		return diagnostics
+	}
+	if !slices.ContainsFunc(successors, func(e *Entity) bool { return e.Version == was.Version }) {
+		var pinned []Related
+		for _, u := range current.misses(database, was.Name) {
+			pinned = append(pinned, current.describeUse(u))
+		}
+		at := current.DefinitionOf(columns.ID{Asset: successors[0].ID})
+		if at.File != anchor.File {
+			at = anchor
+		}
+		return breakage(at, "this edit removes version "+was.Version+" of "+saved.describe(columns.ID{Asset: was.ID}), pinned)
+	}
+	now := successors[max(0, slices.IndexFunc(successors, func(e *Entity) bool { return e.ID == was.ID }))]
+	if name := current.DefinitionOf(columns.ID{Asset: now.ID}); name.File == anchor.File {
+		anchor = name
+	}
+	for _, column := range was.Columns {
+		_, present := now.Column(column.Name)
+		if present || now.Open || slices.Contains(now.Former, column) {
+			continue
+		}
+		missed := current.uses(columns.ID{Asset: now.ID, Key: columns.Key(column.Name)}, use.broken)
+		report(columns.ID{Asset: was.ID, Key: column.Key}, missed)
+	}
+	return diagnostics
+}
+
+// misses returns the standing uses of a name that nothing defines.
+func (s *Snapshot) misses(database string, name facts.Name) []use {
+	return s.uses(columns.ID{Asset: name.ExternalID(database)}, func(u use) bool { return s.standing(u.Site) })
+}
+
+func (d departure) diagnostics(current *Snapshot) (diagnostics []Diagnostic) {
+	for _, asset := range d.assets {
+		var related []Related
+		for _, name := range d.namesOf(asset) {
+			for _, u := range current.misses(d.file.Database, name) {
+				related = append(related, current.describeUse(u))
+			}
+		}
+		what := fmt.Sprintf("deleting this file removed %s %s", asset.Kind.Prose(), asset.Name)
+		diagnostics = append(diagnostics, breakage(Location{File: d.file}, what, related)...)
+	}
+	return diagnostics
+}
+
+// namesOf returns every name under which the file declared an asset.
+func (d departure) namesOf(asset *facts.Asset) []facts.Name {
+	found := []facts.Name{asset.Name}
+	for _, step := range d.file.Steps {
+		for _, declaration := range step.Declares {
+			if declaration.Outline.ID == asset.ID && declaration.Name != asset.Name {
+				found = append(found, declaration.Name)
+			}
+		}
+	}
+	return found
+}
+
+func breakage(at Location, what string, related []Related) []Diagnostic {
+	if len(related) == 0 {
+		return nil
+	}
+	related = uniqueRelated(related)
+	return []Diagnostic{{at, facts.Warning, facts.DeleteBreaks, what + ", which breaks " + summarise(related), related}}
+}

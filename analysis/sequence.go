@@ -1,0 +1,165 @@
+package analysis
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
+	"forge-lsp/columns"
+)
+
+// sequence is a run of steps that happen in a known order: a history's files,
+// or one script. It keeps every version of every name, so that any position can
+// be read once the steps with effects before it are bound.
+type sequence struct {
+	database string
+	history  bool
+	files    []*member
+	topics   []topic
+	dirty    bool
+
+	// rewind resets the fields below.
+	steps     []stepRef
+	lastAlter int
+	next      int // the first position whose effects are not in writes yet
+	running   bool
+	// cyclicFrom is the first position that rests on a cycle of definitions.
+	// Others see only outlines from there on, whichever way they entered the
+	// cycle, and that keeps results independent of the order of binding.
+	cyclicFrom int
+	writes     map[facts.Name][]write
+	// holders lists, for each asset, names that have had a hold on it.
+	holders map[columns.AssetID][]facts.Name
+}
+
+type stepRef struct {
+	file  *member
+	index int
+}
+
+func (r stepRef) step() *plugin.Step { return &r.file.steps()[r.index] }
+
+const forever = math.MaxInt
+
+// write is an effect, as seen from the positions after at and before until.
+type write struct {
+	asset     *facts.Asset
+	gone      bool
+	at, until int
+}
+
+func (s *sequence) rewind() {
+	s.steps, s.writes, s.holders = nil, nil, nil
+	s.next, s.lastAlter, s.cyclicFrom = 0, -1, forever
+	for _, file := range s.files {
+		file.start = len(s.steps)
+		for i, step := range file.steps() {
+			if step.Phase == plugin.Alter && step.Until == 0 {
+				s.lastAlter = len(s.steps)
+			}
+			s.steps = append(s.steps, stepRef{file, i})
+		}
+	}
+}
+
+// visible returns the latest write of name that a step at position sees.
+func (s *sequence) visible(name facts.Name, position int) write {
+	return s.latest(name, position, position)
+}
+
+// final returns what name means once the whole sequence has run.
+func (s *sequence) final(name facts.Name) write { return s.latest(name, forever, forever-1) }
+
+// latest returns the last write before one position that still holds at another.
+func (s *sequence) latest(name facts.Name, before, holdsAt int) write {
+	for _, w := range slices.Backward(s.writes[name]) {
+		if w.at < before && holdsAt < w.until {
+			return w
+		}
+	}
+	return write{}
+}
+
+// advance binds the steps with effects before end. It reports false when that
+// would need, directly or not, the step that is asking.
+func (w *workspace) advance(s *sequence, end int) bool {
+	if s.next < end && !s.running {
+		s.running = true
+		for ; s.next < end; s.next++ {
+			if at := s.steps[s.next]; at.step().Phase >= plugin.Define {
+				s.record(w.refresh(s, s.next).Effects)
+			}
+		}
+		s.running = false
+	}
+	return s.next >= end && s.cyclicFrom >= end
+}
+
+// record applies the effects of the step at s.next.
+func (s *sequence) record(effects []facts.Effect) {
+	at := s.steps[s.next]
+	for _, effect := range effects {
+		until := forever
+		if step := at.step(); step.Until != 0 {
+			until = at.file.start + step.Until
+		} else if effect.Name.Space == facts.Temporary {
+			until = at.file.start + len(at.file.bindings)
+		}
+		if s.writes == nil {
+			s.writes, s.holders = map[facts.Name][]write{}, map[columns.AssetID][]facts.Name{}
+		}
+		s.writes[effect.Name] = append(s.writes[effect.Name], write{effect.Asset, effect.Gone, s.next, until})
+		for _, hold := range effect.Asset.Holds {
+			if names := s.holders[hold.On.Asset]; !effect.Gone && (len(names) == 0 || names[len(names)-1] != effect.Name) {
+				s.holders[hold.On.Asset] = append(names, effect.Name)
+			}
+		}
+	}
+}
+
+// bindReadOnly binds the steps without effects. Every sequence has advanced to
+// its end by now, so sequences can do this side by side.
+func (w *workspace) bindReadOnly(s *sequence) {
+	for position, at := range s.steps {
+		if at.step().Phase < plugin.Define {
+			w.refresh(s, position)
+		}
+	}
+}
+
+// binding is a step's facts, with the look-ups that they rest on.
+type binding struct {
+	*Bound
+	lookups []lookup
+}
+
+// refresh returns a step's facts, binding it only if an answer has changed.
+func (w *workspace) refresh(s *sequence, position int) *facts.Facts {
+	at := s.steps[position]
+	step := at.step()
+	e := env{workspace: w, sequence: s, file: at.file, position: position, phase: step.Phase}
+	if old := at.file.bindings[at.index]; old != nil && e.stillAnswers(old.lookups) {
+		return old.Facts
+	}
+	found := bindStep(step, at.file.Text.Content, &e)
+	at.file.bindings[at.index] = &binding{&Bound{Facts: found}, e.lookups}
+	at.file.stale = true
+	return found
+}
+
+// bindStep turns a plugin's panic into a gap, so that it costs one statement.
+func bindStep(step *plugin.Step, content string, e *env) (found *facts.Facts) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			reason := fmt.Sprint("internal error: ", cause)
+			found = &facts.Facts{
+				Subject:     columns.NoSlot,
+				Gaps:        []facts.Gap{{Reason: reason, Names: []string{facts.AnyName}}},
+				Diagnostics: []facts.Diagnostic{{Severity: facts.Warning, Code: facts.NotAnalysed, Message: reason}},
+			}
+		}
+	}()
+	return step.Binder.Bind(step.Span.Of(content), e)
+}

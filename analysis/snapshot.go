@@ -1,0 +1,228 @@
+package analysis
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"forge-lsp/analysis/facts"
+)
+
+// Snapshot is the whole workspace at one moment. It never changes, and any
+// number of goroutines may query it. The zero Snapshot is an empty workspace.
+type Snapshot struct {
+	files table[string, *File]
+	index table[indexKey, []string] // to sorted paths
+	// deletions holds each file's diagnostics about its DROP and RENAME statements.
+	deletions table[string, []Diagnostic]
+	// removals holds the diagnostics about what an edit or a deleted file took away.
+	removals map[string][]Diagnostic
+
+	entities sync.Map // columns.AssetID to *Entity, filled on demand
+}
+
+// Diagnostic is a problem, placed in its file.
+type Diagnostic struct {
+	Location
+	Severity facts.Severity
+	Code     facts.Code
+	Message  string
+	Related  []Related
+}
+
+// Related is another place that a diagnostic is about.
+type Related struct {
+	Location
+	// Who is what is there, and How what it has to do with the diagnostic, if that needs saying.
+	Who, How string
+}
+
+// Message returns Who and How as one phrase.
+func (r Related) Message() string { return strings.TrimSpace(r.Who + " " + r.How) }
+
+// File returns the file at path, or nil.
+func (s *Snapshot) File(path string) *File { return s.files.get(path) }
+
+// Files returns every file, by path.
+func (s *Snapshot) Files() []*File {
+	return slices.SortedFunc(s.files.values(), func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// sites returns the steps posted under a key, by path.
+func (s *Snapshot) sites(kind indexKind, value string) []Site {
+	key := indexKey{value, kind}
+	var sites []Site
+	for _, path := range s.index.get(key) {
+		file := s.File(path)
+		i, _ := slices.BinarySearchFunc(file.postings, key, func(p posting, key indexKey) int { return compareKeys(p.indexKey, key) })
+		for ; i < len(file.postings) && file.postings[i].indexKey == key; i++ {
+			sites = append(sites, Site{file, int(file.postings[i].step)})
+		}
+	}
+	return sites
+}
+
+// Diagnostics returns the problems of one file, in the order of its text.
+func (s *Snapshot) Diagnostics(path string) []Diagnostic {
+	all := slices.Concat(s.deletions.get(path), s.removals[path])
+	if file := s.File(path); file != nil {
+		if file.Problem != "" {
+			all = append(all, Diagnostic{
+				Location: Location{File: file}, Severity: facts.Warning, Code: facts.NotAnalysed,
+				Message: "this file is not analysed: " + file.Problem,
+			})
+		}
+		for i, step := range file.Steps {
+			for _, d := range step.Diagnostics {
+				if !slices.Contains(step.Ignores, d.Code) {
+					all = append(all, Diagnostic{Site{file, i}.Locate(d.Span), d.Severity, d.Code, d.Message, nil})
+				}
+			}
+		}
+	}
+	order := func(a, b Diagnostic) int {
+		return cmp.Or(compareLocations(a.Location, b.Location), cmp.Compare(a.Severity, b.Severity), strings.Compare(a.Message, b.Message))
+	}
+	slices.SortFunc(all, order)
+	// Two steps of one statement may each report the same name.
+	return slices.CompactFunc(all, func(a, b Diagnostic) bool { return order(a, b) == 0 })
+}
+
+// ChangedSince returns, sorted, the paths whose diagnostics may differ from those in old.
+func (s *Snapshot) ChangedSince(old *Snapshot) []string {
+	changed := slices.AppendSeq(slices.Collect(maps.Keys(s.removals)), maps.Keys(old.removals))
+	for path := range s.files.keysNotShared(&old.files) {
+		if s.File(path) != old.File(path) {
+			changed = append(changed, path)
+		}
+	}
+	changed = slices.AppendSeq(changed, s.deletions.keysNotShared(&old.deletions))
+	slices.Sort(changed)
+	return slices.Compact(changed)
+}
+
+// linker builds each snapshot from the one before.
+type linker struct {
+	// watched holds, for each file with deletions, the index values that its
+	// diagnostics rest on.
+	watched map[string]map[string]struct{}
+}
+
+func (l *linker) link(old *Snapshot, changed []*File, removed []string) *Snapshot {
+	next := &Snapshot{files: old.files.fork(), index: old.index.fork(), deletions: old.deletions.fork()}
+	edits := indexEdits{}
+	recheck := slices.Clone(removed)
+	for _, path := range removed {
+		edits.note(old.File(path), nil)
+		next.files.delete(path)
+	}
+	for _, file := range changed {
+		edits.note(old.File(file.Path), file)
+		next.files.set(file.Path, file)
+		recheck = append(recheck, file.Path)
+	}
+	touched := edits.apply(&next.index)
+	for path, values := range l.watched {
+		if intersect(values, touched) {
+			recheck = append(recheck, path)
+		}
+	}
+	slices.Sort(recheck)
+	l.checkDeletions(next, slices.Compact(recheck))
+	return next
+}
+
+func (l *linker) checkDeletions(s *Snapshot, paths []string) {
+	if l.watched == nil {
+		l.watched = map[string]map[string]struct{}{}
+	}
+	checks := make([]deletionCheck, len(paths))
+	Parallel(len(paths), func(i int) {
+		if file := s.File(paths[i]); file != nil {
+			checks[i] = checkDeletions(s, file)
+		}
+	})
+	for i, path := range paths {
+		if delete(l.watched, path); checks[i].watched != nil {
+			l.watched[path] = checks[i].watched
+		}
+		if checks[i].diagnostics != nil {
+			s.deletions.set(path, checks[i].diagnostics)
+		} else if s.deletions.get(path) != nil {
+			s.deletions.delete(path)
+		}
+	}
+}
+
+func intersect(a, b map[string]struct{}) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	for value := range a {
+		if _, ok := b[value]; ok {
+			return true
+		}
+	}
+	return false
+}
+
+// indexEdits gathers changes by key, so that a long list of paths is copied
+// once per update. A delta is +1 for a path that joins, -1 for one that leaves,
+// and 0 for one that stays although its file changed.
+type indexEdits map[indexKey][]pathEdit
+
+type pathEdit struct {
+	path  string
+	delta int
+}
+
+func (edits indexEdits) note(before, after *File) {
+	for delta, file := range []*File{before, after} {
+		if file == nil {
+			continue
+		}
+		for i, p := range file.postings {
+			if i > 0 && file.postings[i-1].indexKey == p.indexKey {
+				continue
+			}
+			list := edits[p.indexKey]
+			if n := len(list); n > 0 && list[n-1].path == file.Path {
+				list[n-1].delta = 0
+			} else {
+				edits[p.indexKey] = append(list, pathEdit{file.Path, 2*delta - 1})
+			}
+		}
+	}
+}
+
+// apply changes the index, and returns the values of all the keys concerned.
+func (edits indexEdits) apply(index *table[indexKey, []string]) map[string]struct{} {
+	touched := make(map[string]struct{}, len(edits))
+	for key, list := range edits {
+		touched[key.value] = struct{}{}
+		var joining, leaving []string
+		for _, edit := range list {
+			if edit.delta > 0 {
+				joining = append(joining, edit.path)
+			} else if edit.delta < 0 {
+				leaving = append(leaving, edit.path)
+			}
+		}
+		if joining == nil && leaving == nil {
+			continue
+		}
+		slices.Sort(leaving)
+		paths := slices.DeleteFunc(append(joining, index.get(key)...), func(path string) bool {
+			_, leaves := slices.BinarySearch(leaving, path)
+			return leaves
+		})
+		if slices.Sort(paths); len(paths) == 0 {
+			index.delete(key)
+		} else {
+			index.set(key, paths)
+		}
+	}
+	return touched
+}

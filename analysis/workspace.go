@@ -1,0 +1,289 @@
+package analysis
+
+import (
+	"maps"
+	"slices"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
+)
+
+// workspace is the mutable state from which each snapshot is cut.
+type workspace struct {
+	plugins      Plugins
+	files        map[string]*member
+	histories    map[string]*sequence // by database
+	declarations declarations
+	// readers holds, for each topic, the sequences that asked about it.
+	readers  map[topic]map[*sequence]struct{}
+	linker   linker
+	snapshot *Snapshot
+}
+
+// member is a file's place in the workspace, with the bindings of its steps.
+type member struct {
+	*Document
+	sequence *sequence
+	rank     int // among the files of its sequence
+	start    int // the position of its first step in the sequence
+	bindings []*binding
+	// stale means that the snapshot's File no longer describes it.
+	stale bool
+}
+
+// scopedName is a name in one database.
+type scopedName struct {
+	database string
+	name     facts.Name
+}
+
+func scoped(database string, name facts.Name) scopedName {
+	if !name.Space.PerDatabase() {
+		database = ""
+	}
+	return scopedName{database, name}
+}
+
+// topic is something that an answer rests on: the declarations of a name or,
+// if bound, what binding made of them.
+type topic struct {
+	scopedName
+	bound bool
+}
+
+func newWorkspace(plugins Plugins) *workspace {
+	return &workspace{
+		plugins:      plugins,
+		files:        map[string]*member{},
+		histories:    map[string]*sequence{},
+		declarations: declarations{},
+		readers:      map[topic]map[*sequence]struct{}{},
+		snapshot:     &Snapshot{},
+	}
+}
+
+// update is the work that one batch of changes causes.
+type update struct {
+	*workspace
+	dirty   []*sequence
+	removed []string
+}
+
+// apply replaces documents, or removes those given as nil, and returns the new snapshot.
+func (w *workspace) apply(changes map[string]*Document) *Snapshot {
+	u := update{workspace: w}
+	replan := false
+	for _, path := range slices.Sorted(maps.Keys(changes)) {
+		replan = u.replace(path, changes[path]) || replan
+	}
+	if replan {
+		u.plan()
+	}
+	if len(u.dirty) > 0 || len(u.removed) > 0 {
+		u.bind()
+		w.snapshot = w.linker.link(w.snapshot, u.staleFiles(), u.removed)
+	}
+	return w.snapshot
+}
+
+// replace swaps one document, and reports whether that can change the plan.
+func (u *update) replace(path string, document *Document) (replan bool) {
+	file := u.files[path]
+	switch {
+	case file == nil && document == nil, file != nil && file.Document == document:
+		return false
+	case file == nil:
+		u.files[path] = &member{Document: document, bindings: make([]*binding, len(document.steps())), stale: true}
+		return true
+	case document == nil:
+		u.unplace(file)
+		delete(u.files, path)
+		u.removed = append(u.removed, path)
+		return true
+	}
+	replan = file.traits() != document.traits() || file.Guest != document.Guest
+	before := u.declarations.remove(file)
+	file.adopt(document)
+	after := u.declarations.add(file)
+	if !slices.Equal(before, after) {
+		u.declarationsChanged(file.sequence.database, before, after)
+	}
+	u.invalidate(file.sequence)
+	return replan
+}
+
+// adopt takes a new version of the file, keeping the bindings of the steps that
+// it shares with the old one.
+func (m *member) adopt(document *Document) {
+	kept := make(map[plugin.Binder]*binding, len(m.bindings))
+	for i, step := range m.steps() {
+		kept[step.Binder] = m.bindings[i]
+	}
+	m.Document, m.stale = document, true
+	m.bindings = make([]*binding, len(document.steps()))
+	for i, step := range document.steps() {
+		m.bindings[i] = kept[step.Binder]
+	}
+}
+
+func (u *update) place(file *member, in *sequence) {
+	file.sequence, file.stale = in, true
+	clear(file.bindings) // they may hold the name of another database
+	u.declarationsChanged(in.database, nil, u.declarations.add(file))
+	u.invalidate(in)
+}
+
+func (u *update) unplace(file *member) {
+	if file.sequence == nil {
+		return
+	}
+	u.declarationsChanged(file.sequence.database, u.declarations.remove(file), nil)
+	from := file.sequence
+	from.files = slices.DeleteFunc(from.files, func(other *member) bool { return other == file })
+	u.invalidate(from)
+	file.sequence = nil
+}
+
+// declarationsChanged invalidates whatever asked about a declaration that is in
+// only one of the two lists.
+func (u *update) declarationsChanged(database string, before, after []plugin.Declaration) {
+	if len(u.readers) == 0 {
+		return
+	}
+	balance := make(map[plugin.Declaration]int, len(after))
+	for _, declaration := range before {
+		balance[declaration]--
+	}
+	for _, declaration := range after {
+		balance[declaration]++
+	}
+	for declaration, count := range balance {
+		if count == 0 {
+			continue
+		}
+		for _, pattern := range patternsOf(declaration.Name) {
+			u.invalidateReaders(topic{scoped(database, pattern), false})
+		}
+		u.invalidateReaders(topic{scoped(database, declaration.Name), true})
+	}
+}
+
+func (u *update) invalidate(s *sequence) {
+	if !s.dirty {
+		s.dirty = true
+		u.dirty = append(u.dirty, s)
+	}
+}
+
+func (u *update) invalidateReaders(about topic) {
+	for reader := range u.readers[about] {
+		u.invalidate(reader)
+	}
+}
+
+// bind replays each sequence that a change can reach. Within those, a step is
+// bound again only if one of its questions now gets another answer.
+func (u *update) bind() {
+	// A history sees only the outlines of scripts, so histories can go first.
+	for i := 0; i < len(u.dirty); i++ {
+		if s := u.dirty[i]; !s.history {
+			u.invalidateDownstream(s, true)
+		}
+	}
+	for i := 0; i < len(u.dirty); i++ {
+		if s := u.dirty[i]; s.history {
+			u.replayHistory(s)
+		}
+	}
+	for i := 0; i < len(u.dirty); i++ {
+		if s := u.dirty[i]; !s.history {
+			u.invalidateDownstream(s, false)
+			s.rewind()
+		}
+	}
+	for _, s := range u.dirty {
+		u.advance(s, len(s.steps))
+	}
+	Parallel(len(u.dirty), func(i int) { u.bindReadOnly(u.dirty[i]) })
+	for _, s := range u.dirty {
+		u.subscribe(s)
+		s.dirty = false
+	}
+}
+
+// invalidateDownstream invalidates the readers of a script's names: either the
+// histories, which an edit to the script itself can affect, or the other scripts.
+func (u *update) invalidateDownstream(s *sequence, histories bool) {
+	if len(u.readers) == 0 {
+		return
+	}
+	for _, file := range s.files {
+		if histories && !file.stale {
+			continue
+		}
+		for _, step := range file.steps() {
+			for _, declaration := range step.Declares {
+				for reader := range u.readers[topic{scoped(s.database, declaration.Name), true}] {
+					if reader.history == histories {
+						u.invalidate(reader)
+					}
+				}
+			}
+		}
+	}
+}
+
+func (u *update) replayHistory(s *sequence) {
+	before := sequence{steps: s.steps, writes: s.writes}
+	s.rewind()
+	u.advance(s, len(s.steps))
+	for _, writes := range []map[facts.Name][]write{before.writes, s.writes} {
+		for name := range writes {
+			was, is := before.final(name), s.final(name)
+			if was.gone != is.gone || !was.asset.Equal(is.asset) {
+				u.invalidateReaders(topic{scoped(s.database, name), true})
+			}
+		}
+	}
+}
+
+// subscribe brings readers up to date with the questions that s asked.
+func (w *workspace) subscribe(s *sequence) {
+	if len(s.files) > 0 && !slices.ContainsFunc(s.files, func(m *member) bool { return m.stale }) {
+		return
+	}
+	for _, about := range s.topics {
+		if delete(w.readers[about], s); len(w.readers[about]) == 0 {
+			delete(w.readers, about)
+		}
+	}
+	s.topics = s.topics[:0]
+	for _, at := range s.steps {
+		for _, asked := range at.file.bindings[at.index].lookups {
+			about, shared := asked.topic(s.database)
+			if _, known := w.readers[about][s]; known || !shared {
+				continue
+			}
+			if w.readers[about] == nil {
+				w.readers[about] = map[*sequence]struct{}{}
+			}
+			w.readers[about][s] = struct{}{}
+			s.topics = append(s.topics, about)
+		}
+	}
+}
+
+func (u *update) staleFiles() []*File {
+	var stale []*member
+	for _, s := range u.dirty {
+		for _, file := range s.files {
+			if file.stale {
+				file.stale = false
+				stale = append(stale, file)
+			}
+		}
+	}
+	files := make([]*File, len(stale))
+	Parallel(len(stale), func(i int) { files[i] = freeze(stale[i]) })
+	return files
+}

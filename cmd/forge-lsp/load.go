@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"forge-lsp/analysis"
+	"forge-lsp/analysis/disk"
+	"forge-lsp/columns"
+)
+
+// workspace is a folder, analysed once.
+type workspace struct {
+	*analysis.Snapshot
+	root string
+}
+
+// cacheWorthBytes is the amount of source that takes as long to parse as the store takes to open.
+const cacheWorthBytes = 1 << 20
+
+// load analyses the folder named by the first of arguments, or else the current one.
+func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace, error) {
+	collectLazily()
+	folder := append(arguments[:len(arguments):len(arguments)], ".")[0]
+	root, err := filepath.Abs(folder)
+	if err != nil {
+		return workspace{}, err
+	}
+	if info, err := os.Stat(root); err != nil {
+		return workspace{}, fmt.Errorf("cannot read the folder %s: %w", folder, err.(*os.PathError).Err)
+	} else if !info.IsDir() {
+		return workspace{}, fmt.Errorf("%s is a file; name the folder of the whole workspace, since its files refer to each other", folder)
+	}
+	scanner := disk.Scanner{Root: root, Claims: plugins.Claims}
+	changes := analysis.Changes{}
+	if changes.Disk, err = scanner.Scan(nil); err != nil {
+		return workspace{}, err
+	}
+	size := 0
+	for _, input := range changes.Disk {
+		size += len(input.Text)
+	}
+	if opened, err := openStore(); err == nil && (alwaysCache || size >= cacheWorthBytes) {
+		changes.Cache = opened.Cache(ctx, root)
+	}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		var finish func()
+		changes.Progress, finish = progress(len(changes.Disk))
+		defer finish()
+	}
+	return workspace{analysis.NewSession(plugins).Apply(changes), root}, nil
+}
+
+// progress shows a bar, but only once the work has taken long enough to notice.
+func progress(total int) (report func(done, total int), finish func()) {
+	var (
+		bar     *progressbar.ProgressBar
+		created sync.Once
+		start   = time.Now()
+	)
+	report = func(done, _ int) {
+		if time.Since(start) > 300*time.Millisecond {
+			created.Do(func() {
+				bar = progressbar.NewOptions(total+1, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("analysing"),
+					progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+			})
+			_ = bar.Set(done)
+		}
+	}
+	return report, func() {
+		if bar != nil {
+			_ = bar.Finish()
+		}
+	}
+}
+
+// loadNamed handles the arguments NAME [DIR].
+func loadNamed(ctx context.Context, arguments []string) (workspace, []columns.ID, error) {
+	w, err := load(ctx, arguments[1:], false)
+	if err != nil {
+		return w, nil, err
+	}
+	name := arguments[0]
+	// A file may be named as the shell completes it.
+	if absolute, err := filepath.Abs(name); err == nil && w.File(name) == nil {
+		if path, within := disk.Relative(w.root, absolute); within && w.File(path) != nil {
+			name = path
+		}
+	}
+	ids, err := w.Find(name)
+	return w, ids, err
+}

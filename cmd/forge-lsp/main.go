@@ -1,0 +1,117 @@
+// Command forge-lsp is a language server, and a command line, for PostgreSQL
+// SQL and Model Forge artifacts.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"forge-lsp/analysis"
+	"forge-lsp/lsp"
+	"forge-lsp/plugins/artifact"
+	"forge-lsp/plugins/sql"
+	"forge-lsp/store"
+)
+
+// version is set by the Makefile.
+var version = "devel"
+
+var plugins = analysis.Plugins{sql.Plugin{}, artifact.Plugin{}}
+
+// errFindings means that a command worked, and found errors.
+var errFindings = errors.New("errors found")
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	root := &cobra.Command{
+		Use:           "forge-lsp",
+		Short:         "Definitions, lineage, dependents and delete safety for PostgreSQL SQL and Model Forge artifacts",
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(
+		serveCommand(), checkCommand(), lineageCommand(),
+		neighboursCommand("dependents", "List what depends on NAME", analysis.Downstream),
+		neighboursCommand("dependencies", "List what NAME depends on", analysis.Upstream),
+		exportCommand(), indexCommand(), storeCommand(), versionCommand(),
+	)
+	err := root.ExecuteContext(context.Background())
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFindings), errors.Is(err, lsp.ErrNoShutdown):
+		return 1
+	default:
+		fmt.Fprintln(os.Stderr, "forge-lsp:", printableLines(err.Error()))
+		return 2
+	}
+}
+
+func openStore() (*store.Store, error) {
+	home, err := store.DefaultHome()
+	if err != nil {
+		return nil, err
+	}
+	// Any new build may parse differently. Its size and time stand in for a hash,
+	// which would take longer than a small command does.
+	parser := version
+	if executable, err := os.Executable(); err == nil {
+		if info, err := os.Stat(executable); err == nil {
+			parser = fmt.Sprintf("%s+%x.%x", version, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return &store.Store{Home: home, ParserVersion: parser}, nil
+}
+
+type stdio struct {
+	io.Reader
+	io.WriteCloser
+}
+
+func serveCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the language server on standard input and output",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			options := lsp.Options{Version: version, Plugins: plugins, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+			if opened, err := openStore(); err != nil {
+				options.Log.Warn("working from memory", "error", err)
+			} else {
+				options.Store = opened
+			}
+			// An editor that quits closes our output, which must not kill a save.
+			signal.Ignore(syscall.SIGPIPE)
+			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return lsp.Serve(ctx, stdio{os.Stdin, os.Stdout}, options)
+		},
+	}
+	command.Flags().Bool("stdio", true, "accepted for the editors that pass it")
+	return command
+}
+
+func versionCommand() *cobra.Command {
+	return report("version", "Print the version", cobra.NoArgs, func(_ context.Context, out *output, _ []string) error {
+		return out.either(map[string]string{"version": version}, func() { out.line("forge-lsp %s", version) })
+	})
+}
+
+// collectLazily suits a command that builds one snapshot and exits: nearly all
+// that it allocates stays live, so early collections would only cost time.
+func collectLazily() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+	}
+}

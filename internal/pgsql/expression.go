@@ -1,0 +1,238 @@
+package pgsql
+
+import (
+	"slices"
+
+	"forge-lsp/columns"
+	"forge-lsp/internal/pgsql/builtin"
+	"forge-lsp/internal/pgsql/tree"
+)
+
+// traits are what has been met so far in the expression that makes one column.
+type traits struct {
+	window, aggregate, varies bool
+	inferred, unresolved      bool
+}
+
+func (t traits) derivation(value tree.Node, inputs []columns.Dependency) columns.Derivation {
+	derivation := columns.Derivation{Inputs: inputs, Category: columns.CategoryExpression}
+	readsNothing := len(inputs) == 0 && !t.unresolved
+	switch {
+	case t.window:
+		derivation.Category = columns.CategoryWindow
+	case t.aggregate:
+		derivation.Category = columns.CategoryAggregate
+	case readsNothing && t.varies:
+		derivation.Category = columns.CategoryRuntime
+	case readsNothing:
+		derivation.Category = columns.CategoryConstant
+	case value.Kind() == tree.ColumnRef && len(inputs) <= 1:
+		derivation.Category = columns.CategoryDirect
+	case value.Kind() == tree.TypeCast:
+		derivation.Category = columns.CategoryCast
+	case value.Kind() == tree.CaseExpr:
+		derivation.Category = columns.CategoryCase
+	}
+	if t.unresolved {
+		derivation.Status = columns.Unresolved
+	} else if t.inferred {
+		derivation.Status = columns.Inferred
+	}
+	return derivation
+}
+
+// expression binds the names in node, and pushes each column with role, or with
+// the role that it has inside node if role is Value.
+func (b *binder) expression(node tree.Node, in *level, role columns.Role) {
+	selecting := role.Then(columns.ValueSelection)
+	switch node.Kind() {
+	case tree.Absent, tree.String, tree.AConst:
+	case tree.ColumnRef:
+		b.columnRef(b.dottedOf(node), in, role)
+	case tree.ParamRef, tree.SQLValueFunction, tree.SetToDefault, tree.MergeSupportFunc:
+		b.traits.varies = true
+	case tree.FuncCall:
+		b.call(node, in, role)
+	case tree.JSONObjectAgg, tree.JSONArrayAgg:
+		mark := len(b.inputs)
+		b.expression(node.Get(tree.Arg), in, role)
+		b.aggregation(node.Get(tree.Constructor), in, role, true, mark)
+	case tree.GroupingFunc:
+		b.traits.aggregate = true
+		b.operands(node, in, role)
+	case tree.SubLink:
+		b.sublink(node, in, role)
+	case tree.JSONArrayQueryConstructor:
+		result := b.subquery(node.Get(tree.Query), in)
+		b.dependOnScope(result, role)
+		b.depend(result.slot, role.Then(columns.Rows))
+	case tree.CaseExpr:
+		b.expression(node.Get(tree.Arg), in, selecting)
+		for arm := range node.Each(tree.Args) {
+			b.expression(arm.Get(tree.Expr), in, selecting)
+			b.expression(arm.Get(tree.Result), in, role)
+		}
+		b.expression(node.Get(tree.Defresult), in, role)
+	case tree.CoalesceExpr:
+		b.coalesce(node.Get(tree.Args), in, role)
+	case tree.AExpr:
+		b.expression(node.Get(tree.Lexpr), in, role)
+		if node.Str(tree.KindField) == "AEXPR_NULLIF" {
+			role = selecting
+		}
+		b.expression(node.Get(tree.Rexpr), in, role)
+	case tree.TypeCast:
+		b.cast(node, in, role)
+	case tree.AIndirection:
+		b.indirection(node, in, role)
+	case tree.RowExpr:
+		for argument := range node.Each(tree.Args) {
+			if expanded, isStar := b.expandStar(argument, in); isStar {
+				b.dependOnAll(b.inputsOf(expanded), role)
+			} else {
+				b.expression(argument, in, role)
+			}
+		}
+	default:
+		b.operands(node, in, role)
+	}
+}
+
+// operands binds every expression below a node that has no rules of its own.
+func (b *binder) operands(node tree.Node, in *level, role columns.Role) {
+	for child := range node.Children() {
+		if !child.Is(tree.TypeNameField) { // its modifiers look like columns
+			b.expression(child, in, role)
+		}
+	}
+}
+
+// coalesce gives each argument but the last two roles: its being null picks the next.
+func (b *binder) coalesce(arguments tree.Node, in *level, role columns.Role) {
+	last := arguments.Last()
+	for argument := range arguments.Children() {
+		mark := len(b.inputs)
+		b.expression(argument, in, role)
+		if argument == last || role != columns.Value {
+			continue
+		}
+		for _, input := range b.inputs[mark:] {
+			if input.Role == columns.Value {
+				b.depend(input.Source, columns.ValueSelection)
+			}
+		}
+	}
+}
+
+func (b *binder) cast(node tree.Node, in *level, role columns.Role) {
+	argument, target := node.Get(tree.Arg), node.Get(tree.TypeNameField)
+	b.expression(argument, in, role)
+	b.typeName(target)
+	if argument.Kind() == tree.AConst && target.Get(tree.Names).Last().Text() == "regclass" {
+		b.namedInString(argument)
+	}
+}
+
+// indirection binds subscripts and field selection. (t).x is the column t.x.
+func (b *binder) indirection(node tree.Node, in *level, role columns.Role) {
+	argument, steps := node.Get(tree.Arg), node.Get(tree.Indirection)
+	if row := b.rowNamedBy(argument, in); row != nil && row.has(steps.First().Text()) {
+		name := steps.First().Text()
+		b.columnOf(row, name, b.tokens.Span(b.seek(b.tokenOf(argument)+1, name)), role)
+	} else {
+		b.expression(argument, in, role)
+	}
+	b.expression(steps, in, role.Then(columns.ValueSelection))
+}
+
+func (b *binder) sublink(node tree.Node, in *level, role columns.Role) {
+	b.expression(node.Get(tree.Testexpr), in, role)
+	result := b.subquery(node.Get(tree.Subselect), in)
+	if node.Str(tree.SubLinkType) != "EXISTS_SUBLINK" {
+		b.dependOnScope(result, role)
+	}
+	b.depend(result.slot, role.Then(columns.Rows))
+}
+
+func isSQLCMacro(node tree.Node, names ...string) bool {
+	if node.Kind() != tree.FuncCall {
+		return false
+	}
+	schema, local := qualified(node.Get(tree.Funcname))
+	return schema == "sqlc" && slices.Contains(names, local)
+}
+
+func (b *binder) call(node tree.Node, in *level, role columns.Role) {
+	if isSQLCMacro(node, "arg", "narg", "slice") {
+		b.traits.varies = true
+		return
+	}
+	schema, local := qualified(node.Get(tree.Funcname))
+	function, isBuiltin := builtin.LookUpFunction(local)
+	isBuiltin = isBuiltin && (schema == "" || schema == "pg_catalog")
+	b.traits.varies = b.traits.varies || function.Varies || !isBuiltin
+
+	mark, arguments, argumentRole := len(b.inputs), node.Get(tree.Args), role
+	if node.Has(tree.AggWithinGroup) {
+		argumentRole = role.Then(columns.ValueSelection) // the values are those of the ORDER BY
+	}
+	b.expression(arguments, in, argumentRole)
+	if first := arguments.First(); first.Kind() == tree.AConst && (local == "nextval" || local == "currval" || local == "setval") {
+		b.namedInString(first)
+	}
+	isAggregate := b.callRoutine(node, role, isBuiltin) || isBuiltin && function.Aggregate
+	b.aggregation(node, in, role, isAggregate, mark)
+}
+
+// aggregation binds the clauses that an aggregate or window call may have.
+// Its arguments have pushed their inputs since mark.
+func (b *binder) aggregation(call tree.Node, in *level, role columns.Role, isAggregate bool, mark int) {
+	over := call.Get(tree.Over)
+	if !isAggregate && !over.Exists() && !call.Has(tree.AggStar) && !call.Has(tree.AggDistinct) && !call.Has(tree.AggFilter) && !call.Has(tree.AggOrder) {
+		return
+	}
+	if ordering := len(b.inputs); call.Has(tree.AggWithinGroup) {
+		b.expression(call.Get(tree.AggOrder), in, role)
+		b.dependOnAll(b.inputs[ordering:], columns.Order)
+	}
+	if len(b.inputs) == mark && in != nil { // it only counts or numbers rows
+		for _, s := range visible(in.sources) {
+			for _, rows := range s.scopes {
+				b.depend(rows.slot, role.Then(columns.Rows))
+			}
+		}
+	}
+	if !call.Has(tree.AggWithinGroup) {
+		b.expression(call.Get(tree.AggOrder), in, role.Then(columns.Order))
+	}
+	b.expression(call.Get(tree.AggFilter), in, role.Then(columns.ValueSelection))
+	if !over.Exists() {
+		b.traits.aggregate = true
+		return
+	}
+	b.traits.window = true
+	b.dependOnAll(b.namedWindow(over.Str(tree.Name), in), role)
+	b.window(over, in, role)
+}
+
+func (b *binder) window(definition tree.Node, in *level, role columns.Role) {
+	b.dependOnAll(b.namedWindow(definition.Str(tree.Refname), in), role)
+	b.expression(definition.Get(tree.PartitionClause), in, role.Then(columns.Partition))
+	for _, field := range []tree.Field{tree.OrderClause, tree.StartOffset, tree.EndOffset} {
+		b.expression(definition.Get(field), in, role.Then(columns.Order))
+	}
+}
+
+func (b *binder) namedWindow(name string, in *level) []columns.Dependency {
+	if in == nil || in.windows[name] == nil {
+		return nil
+	}
+	named := in.windows[name]
+	if !named.bound {
+		named.bound = true
+		mark := len(b.inputs)
+		b.window(named.node, in, columns.Value)
+		named.inputs = b.take(mark)
+	}
+	return named.inputs
+}

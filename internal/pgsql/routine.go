@@ -1,0 +1,253 @@
+package pgsql
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
+	"forge-lsp/columns"
+	"forge-lsp/internal/pgsql/lex"
+	"forge-lsp/internal/pgsql/tree"
+)
+
+// A routine's name includes its argument types, as in "total(integer)". It is
+// also declared under its bare name, which is how a call finds the overloads.
+
+// signature is the Detail of a routine.
+type signature struct {
+	required, optional int
+	variadic           bool
+	// scalar means that its one column is a plain value and not a field of a row.
+	scalar bool
+}
+
+func (s signature) accepts(arguments int) bool {
+	return arguments >= s.required && (s.variadic || arguments <= s.required+s.optional)
+}
+
+func overloadName(bare facts.Name, types string) facts.Name {
+	return facts.Name{Space: facts.Routine, Schema: bare.Schema, Local: bare.Local + types}
+}
+
+func declareRoutine(outline *facts.Asset) []plugin.Declaration {
+	bare := outline.Name
+	bare.Local = bare.Word()
+	return []plugin.Declaration{{Name: outline.Name, Outline: outline}, {Name: bare, Outline: outline}}
+}
+
+func parametersOf(node tree.Node) tree.Node {
+	if node.Kind() == tree.DefineStmt {
+		return node.Get(tree.Args).First()
+	}
+	return node.Get(tree.Parameters)
+}
+
+func isInput(parameter tree.Node) bool {
+	mode := parameter.Str(tree.Mode)
+	return mode != "FUNC_PARAM_OUT" && mode != "FUNC_PARAM_TABLE"
+}
+
+func isOutput(parameter tree.Node) bool {
+	return !isInput(parameter) || parameter.Str(tree.Mode) == "FUNC_PARAM_INOUT"
+}
+
+// routineOutline returns all of a routine but the columns of a named row type that it returns.
+func routineOutline(node tree.Node, path searchPath, id columns.AssetID) *facts.Asset {
+	schema, local := qualified(node.Get(tree.Funcname))
+	asset := &facts.Asset{ID: id, Kind: kindFunction}
+	if node.Has(tree.IsProcedure) {
+		asset.Kind = kindProcedure
+	} else if node.Kind() == tree.DefineStmt {
+		asset.Kind = kindAggregate
+		schema, local = qualified(node.Get(tree.Defnames))
+	}
+	var (
+		types  []tree.Node
+		detail signature
+	)
+	for parameter := range parametersOf(node).Children() {
+		if isInput(parameter) {
+			types = append(types, parameter.Get(tree.ArgType))
+		}
+		switch {
+		case !isInput(parameter) && asset.Kind != kindProcedure:
+		case parameter.Has(tree.Defexpr):
+			detail.optional++
+		default:
+			detail.required++
+		}
+		detail.variadic = detail.variadic || parameter.Str(tree.Mode) == "FUNC_PARAM_VARIADIC"
+		if name := parameter.Str(tree.Name); isOutput(parameter) {
+			if name == "" {
+				name = "column" + strconv.Itoa(len(asset.Columns)+1)
+			}
+			asset.Columns = append(asset.Columns, facts.Column{Key: columns.Key(name), Name: name, Type: typeText(parameter.Get(tree.ArgType))})
+		}
+	}
+	if returns := node.Get(tree.ReturnType); len(asset.Columns) == 0 && asset.Kind != kindProcedure {
+		typeSchema, typeLocal := qualified(returns.Get(tree.Names))
+		detail.scalar = true
+		asset.Open = !returns.Has(tree.ArrayBounds) && (typeLocal == "record" || strings.HasPrefix(typeLocal, "any") || !isBuiltinType(typeSchema, typeLocal))
+		if typeLocal != "trigger" && typeLocal != "void" {
+			asset.Columns = []facts.Column{{Key: "result", Name: "result", Type: typeText(returns)}}
+		}
+	}
+	detail.variadic = detail.variadic || node.Has(tree.Oldstyle)
+	asset.Name, asset.Detail = overloadName(facts.Name{Schema: path.home(schema), Local: local}, signatureText(types)), detail
+	return asset
+}
+
+func (c *compiler) routine(node tree.Node) {
+	if node.Kind() == tree.DefineStmt && node.Str(tree.KindField) != "OBJECT_AGGREGATE" {
+		return
+	}
+	id := c.identity(routineOutline(node, c.searchPath, "").Name)
+	c.add(task{node: node, id: id}, plugin.Define, func(t *task) []plugin.Declaration {
+		return declareRoutine(routineOutline(node, t.searchPath, t.id))
+	})
+	if node.Kind() == tree.CreateFunctionStmt && !node.Has(tree.SQLBody) {
+		c.add(task{job: jobBody, node: node, id: id}, plugin.Late, nil)
+	}
+}
+
+func (b *binder) createRoutine(node tree.Node) {
+	asset := routineOutline(node, b.searchPath, b.id)
+	if existing := b.existing(asset.Name); existing != nil {
+		asset.ID = existing.ID
+	}
+	name := b.tokens.LastPart(b.tokens.Find(0, "function", "procedure", "aggregate") + 1)
+	subject := b.define(asset, b.tokens.Span(name))
+	b.storesSQL = true
+	b.begin("CREATE", subject)
+	for parameter := range parametersOf(node).Children() {
+		b.typeName(parameter.Get(tree.ArgType))
+		b.expression(parameter.Get(tree.Defexpr), nil, columns.Value)
+	}
+	if returns := node.Get(tree.ReturnType); b.typeName(returns) != nil && asset.Open {
+		schema, local := qualified(returns.Get(tree.Names))
+		row := b.find(schema, local, exactly).asset
+		if asset.Open = row.Open; len(row.Columns) > 0 {
+			detail := asset.Detail.(signature)
+			detail.scalar, asset.Columns = false, nil
+			asset.Detail = detail
+			b.copyColumns(asset, row, b.nameSpan(returns), false)
+			asset.Holds = nil
+		}
+	}
+	for _, c := range asset.Columns {
+		if at := b.column(subject, c.Key, c.Name); !b.out.Symbols[at].Defined() {
+			if b.out.Symbols[at].Definition = b.tokens.Span(b.seek(name+1, c.Name)); b.out.Symbols[at].Definition.Start == int32(len(b.tokens.Text)) {
+				b.out.Symbols[at].Definition = b.tokens.Span(name)
+			}
+		}
+	}
+	if node.Has(tree.SQLBody) {
+		b.body(node)
+	}
+	asset.Holds = append(b.holdsSince(0, facts.Hold{Pins: true}), schemaHold(asset.Name.Schema))
+	b.publish(asset)
+}
+
+// body stands for the body of a routine or DO block, as a gap for every word in it.
+func (b *binder) body(node tree.Node) {
+	if b.job == jobBody {
+		if function := b.existing(routineOutline(node, b.searchPath, b.id).Name); function != nil {
+			b.out.Subject = b.asset(function)
+		}
+	}
+	b.gap(b.tokens.Span(0), "the body of a function or DO block, which is not analysed", lex.Words(b.tokens.Text)...)
+}
+
+// allOverloads returns the routines that a bare name may mean, and those that it used to.
+func (b *binder) allOverloads(schema, local string) (present, former []*facts.Asset) {
+	for _, candidate := range b.searchPath.candidates(schema) {
+		if !b.env.Populated(facts.Name{Space: facts.Routine, Schema: candidate, Local: plugin.Any}) {
+			continue
+		}
+		var asked []facts.Name
+		for _, declared := range b.env.Declared(facts.Name{Space: facts.Routine, Schema: candidate, Local: local}) {
+			if name := declared.Asset.Name; !slices.Contains(asked, name) {
+				asked = append(asked, name)
+				for _, answer := range b.answers(name, byIdentity) {
+					if answer.Gone {
+						former = append(former, answer.Asset)
+					} else if answer.Origin != plugin.OwnLater {
+						present = append(present, answer.Asset)
+					}
+				}
+			}
+		}
+	}
+	return present, former
+}
+
+func (b *binder) overloads(schema, local string) []*facts.Asset {
+	present, _ := b.allOverloads(schema, local)
+	return present
+}
+
+// overloadsAt is overloads for a name in the text. If none is left, it records a broken reference to those that were.
+func (b *binder) overloadsAt(schema, local string, span facts.Span) []*facts.Asset {
+	present, former := b.allOverloads(schema, local)
+	if len(present) == 0 {
+		for _, function := range former {
+			b.refer(b.assetOnce(function), span, facts.Read, columns.Unresolved)
+		}
+	}
+	return present
+}
+
+// namedRoutine returns the routine that a DROP, ALTER or COMMENT means, or nil.
+func (b *binder) namedRoutine(o object) *facts.Asset {
+	for _, function := range b.overloads(o.schema, o.local) {
+		if o.signature == "" || function.Name.Local == o.local+o.signature {
+			return function
+		}
+	}
+	return nil
+}
+
+// callees returns the workspace's routines that take as many arguments as a call has.
+func (b *binder) callees(call tree.Node) []*facts.Asset {
+	schema, local := qualified(call.Get(tree.Funcname))
+	return fitting(b.overloads(schema, local), call)
+}
+
+func fitting(overloads []*facts.Asset, call tree.Node) []*facts.Asset {
+	count := call.Get(tree.Args).Len()
+	if call.Has(tree.AggWithinGroup) {
+		count += call.Get(tree.AggOrder).Len()
+	}
+	return slices.DeleteFunc(overloads, func(function *facts.Asset) bool {
+		detail, known := function.Detail.(signature)
+		return known && !detail.accepts(count)
+	})
+}
+
+// callRoutine binds a call to a routine of the workspace, and reports whether that is an aggregate.
+// Types are not inferred, so a call that fits several overloads is a gap for each.
+func (b *binder) callRoutine(call tree.Node, role columns.Role, alsoBuiltin bool) (aggregate bool) {
+	schema, local := qualified(call.Get(tree.Funcname))
+	if schema == "pg_catalog" {
+		return false
+	}
+	span := b.nameSpan(call)
+	candidates := fitting(b.overloadsAt(schema, local, span), call)
+	if len(candidates) == 1 && !alsoBuiltin {
+		at := b.assetOnce(candidates[0])
+		b.refer(at, span, facts.Read, columns.Verified)
+		b.reads(at)
+		for _, c := range candidates[0].Columns {
+			b.depend(b.column(at, c.Key, c.Name), role)
+		}
+		return candidates[0].Kind == kindAggregate
+	}
+	for _, function := range candidates {
+		b.refer(b.assetOnce(function), span, facts.Mention, columns.Inferred)
+		b.gap(span, "a call that fits several overloads", function.Name.Word())
+		aggregate = aggregate || function.Kind == kindAggregate
+	}
+	return aggregate
+}

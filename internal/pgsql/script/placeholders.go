@@ -1,0 +1,134 @@
+package script
+
+import (
+	"strings"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/internal/pgsql/lex"
+)
+
+// placeholder is a psql variable or a driver's parameter. What it stands for
+// shows only in what the grammar takes there, so it is tried in several forms.
+type placeholder struct {
+	first, end int // tokens
+	span       facts.Span
+	forms      []form // those not tried yet
+	form       form
+	// textual means that any text at all may be put in its place.
+	textual bool
+}
+
+type form uint8
+
+const (
+	asValue form = iota
+	asName
+	asString
+	asNothing
+)
+
+// advance writes the next form into the draft, and reports whether there was one.
+func (p *placeholder) advance(d *draft) bool {
+	if len(p.forms) == 0 {
+		return false
+	}
+	p.form, p.forms = p.forms[0], p.forms[1:]
+	switch width := int(p.span.End - p.span.Start); {
+	case p.form == asNothing:
+		d.overwrite(p.span, "", ' ')
+	case p.form == asName:
+		for at := p.span.Start; at < p.span.End; at++ {
+			if d.sql[at] = d.Text[at]; strings.IndexByte(`:"'${}%()@?`, d.Text[at]) >= 0 {
+				d.sql[at] = '_'
+			}
+		}
+	case width == 1:
+		d.overwrite(p.span, "0", ' ')
+	case p.form == asString:
+		d.overwrite(p.span, "''", ' ')
+	default:
+		d.overwrite(p.span, "$1", ' ')
+	}
+	return true
+}
+
+func (d *draft) findPlaceholders() []placeholder {
+	var found []placeholder
+	subscriptsEnd := 0
+	for i := 0; i < d.Len(); i++ {
+		if d.Is(i, "[") && !d.Is(i-1, "array") {
+			subscriptsEnd = max(subscriptsEnd, d.Over(i))
+		}
+		p := d.placeholderAt(i, i < subscriptsEnd)
+		if p.end == 0 {
+			continue
+		}
+		p.first, p.span = i, d.Range(i, p.end)
+		glued := d.touches(i) && d.IsName(i-1) || d.touches(p.end) && d.IsName(p.end)
+		if p.textual && (glued || d.Is(i-1, ".") || d.Is(p.end, ".") || d.Is(i-1, "table", "into", "join", "exists", "schema", "update")) {
+			p.forms = []form{asName, asValue, asString}
+		}
+		found = append(found, p)
+		i = p.end - 1
+	}
+	return found
+}
+
+// touches reports whether token i follows the one before it with no space.
+func (d *draft) touches(i int) bool { return i > 0 && i < d.Len() && d.At(i-1).End == d.At(i).Start }
+
+func (d *draft) placeholderAt(i int, inSubscript bool) placeholder {
+	anything := []form{asValue, asName, asString, asNothing}
+	next := d.At(i + 1).Kind
+	if !d.touches(i + 1) {
+		next = lex.End
+	}
+	switch raw := d.Raw(i); {
+	case raw == ":" && inSubscript && !d.expectsOperand(i), raw == ":" && d.Is(i-1, "[") && next != lex.Word:
+	case raw == ":" && next == lex.String:
+		return placeholder{end: i + 2, forms: []form{asValue, asString}}
+	case raw == ":" && next == lex.QuotedName:
+		return placeholder{end: i + 2, forms: []form{asName}}
+	case raw == ":" && (next == lex.Word || next == lex.Number):
+		return placeholder{end: i + 2, forms: anything, textual: true}
+	case raw == "$" && d.Is(i+1, "{") && d.Find(i, "}") < min(i+8, d.Len()):
+		return placeholder{end: d.Find(i, "}") + 1, forms: anything, textual: true}
+	case !d.expectsOperand(i):
+	case raw == "?":
+		return placeholder{end: i + 1, forms: []form{asValue}}
+	case raw == "@" && next == lex.Word && !(d.touches(i) && d.Is(i-1, "<", "@", "^")):
+		return placeholder{end: i + 2, forms: []form{asValue}}
+	case raw == "%" && next == lex.Word && d.Is(i+1, "s"):
+		return placeholder{end: i + 2, forms: []form{asValue, asString}}
+	case raw == "%" && d.Is(i+1, "(") && d.IsName(i+2) && d.Is(i+3, ")") && d.Is(i+4, "s"):
+		return placeholder{end: i + 5, forms: []form{asValue, asString}}
+	}
+	return placeholder{}
+}
+
+// expectsOperand reports whether token i stands where a value does, and not an operator.
+func (d *draft) expectsOperand(i int) bool {
+	return d.At(i-1).Kind == lex.Operator && !(d.touches(i) && d.Is(i-1, "@")) || d.Is(i-1, "(", "[", ",") || d.Is(i-1,
+		"select", "where", "and", "or", "not", "when", "then", "else", "case", "like", "ilike", "between", "in",
+		"limit", "offset", "first", "next", "by", "on", "having", "from", "to", "zone", "interval", "escape", "returning")
+}
+
+// nearest returns the placeholder that the parser stopped at, or just after.
+func nearest(placeholders []placeholder, at int) *placeholder {
+	var found *placeholder
+	for i := range placeholders {
+		if p := &placeholders[i]; p.first <= at && at <= p.end {
+			found = p
+		}
+	}
+	return found
+}
+
+func holesOf(placeholders []placeholder) (holes []facts.Span) {
+	for _, p := range placeholders {
+		if p.form == asName || p.form == asNothing {
+			holes = append(holes, p.span)
+		}
+	}
+	return holes
+}

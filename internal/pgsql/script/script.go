@@ -1,0 +1,154 @@
+// Package script parses a file of SQL as people write it: with psql commands,
+// placeholders, and statements that are half typed. A bad statement costs that
+// statement and no other.
+package script
+
+import (
+	"regexp"
+	"strings"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/internal/pgsql/lex"
+	"forge-lsp/internal/pgsql/tree"
+)
+
+// Script is a parsed file.
+type Script struct {
+	Text       string
+	Statements []Statement
+}
+
+// Statement is one statement, without its semicolon.
+type Statement struct {
+	Span facts.Span
+	*Parsed
+}
+
+// Parsed is all that follows from a statement's own text, so two versions of a
+// file share it. Its positions count from the start of the statement.
+type Parsed struct {
+	Tree *tree.Tree // nil if the statement could not be parsed
+	// Problem is set when Tree is nil, and when only the semicolon is missing.
+	Problem *Problem
+	// Holes are placeholders that stand for names or for more than a value.
+	Holes []facts.Span
+}
+
+// ProblemKind tells the author's mistakes from what we cannot read.
+type ProblemKind uint8
+
+// The kinds of problem.
+const (
+	Mistake ProblemKind = iota
+	TooLarge
+	Templated // the text becomes SQL only after substitution
+)
+
+// Problem says what is wrong with a statement.
+type Problem struct {
+	Span    facts.Span
+	Kind    ProblemKind
+	Message string
+}
+
+// maxResyncs bounds the times that splitting restarts inside a runaway quote,
+// since each may scan the rest of the file again.
+const maxResyncs = 64
+
+// Parse reads text. Statements that are also in previous, which may be nil, are
+// not parsed again.
+func Parse(text string, previous *Script) *Script {
+	known := map[string]*Parsed{}
+	if previous != nil {
+		for _, statement := range previous.Statements {
+			if statement.Problem == nil {
+				known[statement.Span.Of(previous.Text)] = statement.Parsed
+			}
+		}
+	}
+	script := &Script{Text: text}
+	splitter := lex.Splitter{Text: text}
+	for resyncs := 0; ; {
+		piece, more := splitter.Next()
+		if !more {
+			return script
+		}
+		sql := piece.Span.Of(text)
+		parsed := known[sql]
+		if parsed == nil || piece.ClientCopy {
+			parsed = parseStatement(sql, piece)
+		}
+		if parsed.Problem == nil || parsed.Problem.Kind != Mistake {
+			script.Statements = append(script.Statements, Statement{piece.Span, parsed})
+			continue
+		}
+		if problem, resume := runawayQuote(sql, parsed.Problem); resume > 0 && resyncs < maxResyncs {
+			resyncs++
+			splitter.Offset = int(piece.Span.Start + resume)
+			piece.Span.End = piece.Span.Start + int32(len(strings.TrimRight(sql[:resume], " \t\r\n;")))
+			script.Statements = append(script.Statements, Statement{piece.Span, &Parsed{Problem: problem}})
+			continue
+		}
+		for _, statement := range separate(sql, parsed) {
+			statement.Span = statement.Span.Shift(piece.Span.Start)
+			script.Statements = append(script.Statements, statement)
+		}
+	}
+}
+
+var (
+	ignoreComment = regexp.MustCompile(`--[ \t]*forge-lsp:[ \t]*ignore[ \t]+([a-z, \t-]+)`)
+	// The markers of goose, sql-migrate, dbmate, tern and MyBatis.
+	downComment = regexp.MustCompile(`(?im)^--[ \t]*(\+goose[ \t]+down|\+migrate[ \t]+down|migrate:down|-- create above / drop below|//[ \t]*@undo)`)
+)
+
+// Ignores returns the codes that comments silence for statement i: those on the
+// file's first line, before the statement, within it, or after it on its last line.
+func (s *Script) Ignores(i int) []facts.Code {
+	start := 0
+	if i > 0 {
+		start = min(s.lineEnd(int(s.Statements[i-1].Span.End)), int(s.Statements[i].Span.Start))
+	}
+	var codes []facts.Code
+	regions := []string{s.Text[start:s.lineEnd(int(s.Statements[i].Span.End))]}
+	if strings.HasPrefix(s.Text, "--") {
+		regions = append(regions, s.Text[:s.lineEnd(0)])
+	}
+	for _, region := range regions {
+		if !strings.Contains(region, "forge-lsp:") {
+			continue
+		}
+		for _, match := range ignoreComment.FindAllStringSubmatch(region, -1) {
+			for _, code := range strings.Fields(strings.ReplaceAll(match[1], ",", " ")) {
+				codes = append(codes, facts.Code(strings.Clone(code)))
+			}
+		}
+	}
+	return codes
+}
+
+// lineEnd looks only a short way, so that a file on one line stays linear.
+func (s *Script) lineEnd(from int) int {
+	const reach = 256
+	rest := s.Text[from:min(len(s.Text), from+reach)]
+	if end := strings.IndexAny(rest, "\r\n"); end >= 0 {
+		return from + end
+	}
+	return from + len(rest)
+}
+
+// StartsDown reports whether a migration's down part begins just before statement i.
+func (s *Script) StartsDown(i int) bool {
+	start := int32(0)
+	if i > 0 {
+		start = s.Statements[i-1].Span.End
+	}
+	between := s.Text[start:s.Statements[i].Span.Start]
+	for line := range strings.Lines(between) {
+		// The pattern is slow, and nearly no line comes close to it.
+		if strings.HasPrefix(line, "--") && strings.ContainsAny(line, "+:/") && len(line) < 80 && downComment.MatchString(line) {
+			return true
+		}
+	}
+	return false
+}

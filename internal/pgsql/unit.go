@@ -1,0 +1,242 @@
+// Package pgsql gives PostgreSQL's SQL its meaning: it turns a parsed script
+// into steps, and binds each one by PostgreSQL's own scoping rules.
+package pgsql
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
+	"forge-lsp/columns"
+	"forge-lsp/internal/pgsql/script"
+	"forge-lsp/internal/pgsql/tree"
+)
+
+// Options are what a file's name and place say about its statements.
+type Options struct {
+	Path string
+	// Undo means that the whole file is the down part of a migration.
+	Undo bool
+	// Teardown means that the file is named as one that removes everything.
+	Teardown bool
+}
+
+// Unit is a script cut into steps.
+type Unit struct {
+	Script *script.Script
+	Steps  []plugin.Step
+	// Defines and Alters say whether the script creates relations, and whether
+	// it changes or drops any that it did not create.
+	Defines, Alters bool
+}
+
+// job is what one step does with its node.
+type job uint8
+
+const (
+	jobStatement job = iota // whatever the statement's kind calls for
+	jobBroken
+	jobConstraint
+	jobBody
+)
+
+// task is a step's binder. Equal tasks bind alike, so a new version of a file
+// takes over the tasks that it shares with the old one.
+type task struct {
+	parsed *script.Parsed
+	job    job
+	// node is the statement, or the part of it that the step is about. For a
+	// constraint, table is the name of its table and columnDef its column's definition.
+	node, table, columnDef tree.Node
+	searchPath             searchPath
+	// id is the identity of the asset that the step brings into being.
+	id columns.AssetID
+	// quiet means that whatever the step drops is meant to go with all its users.
+	quiet bool
+	// foreign means that the script does not itself create the relation that the step alters.
+	foreign bool
+}
+
+// searchPath is a list of schemas, each ended by a NUL, so that it is comparable.
+type searchPath string
+
+const defaultSearchPath searchPath = "public\x00"
+
+func newSearchPath(schemas []string) (path searchPath) {
+	for _, schema := range schemas {
+		if schema != "" && schema != "$user" && schema != "pg_temp" && schema != "pg_catalog" {
+			path += searchPath(schema + "\x00")
+		}
+	}
+	return path
+}
+
+// candidates returns the schemas in which a name is sought, given the one it was written with.
+func (p searchPath) candidates(written string) []string {
+	if written != "" {
+		return []string{written}
+	}
+	if p == "" {
+		p = defaultSearchPath
+	}
+	return strings.Split(string(p[:len(p)-1]), "\x00")
+}
+
+// home returns the schema in which a name is created.
+func (p searchPath) home(written string) string { return p.candidates(written)[0] }
+
+// compiler walks a script from top to bottom, with the state that PostgreSQL's
+// session would have.
+type compiler struct {
+	Unit
+	options    Options
+	reusable   map[task]*plugin.Step
+	statement  script.Statement
+	ignores    []facts.Code
+	searchPath searchPath
+	// created counts how often each name has been created so far.
+	created map[facts.Name]int
+	// savepoints holds where the open transaction and each of its savepoints began.
+	savepoints []savepoint
+	// lastCreated holds, for each schema, the index of the last statement that creates it.
+	lastCreated map[string]int
+	index       int
+}
+
+type savepoint struct {
+	name       string
+	step       int
+	searchPath searchPath
+}
+
+// Compile cuts a script into steps. previous may be nil.
+func Compile(parsed *script.Script, options Options, previous *Unit) *Unit {
+	c := compiler{
+		Unit: Unit{Script: parsed}, options: options, searchPath: defaultSearchPath,
+		reusable: map[task]*plugin.Step{}, created: map[facts.Name]int{}, lastCreated: map[string]int{},
+	}
+	if previous != nil {
+		for i := range previous.Steps {
+			c.reusable[*previous.Steps[i].Binder.(*task)] = &previous.Steps[i]
+		}
+	}
+	for i, statement := range parsed.Statements {
+		root := rootOf(statement.Parsed)
+		if root.Kind() == tree.CreateSchemaStmt {
+			c.lastCreated[root.Str(tree.Schemaname)] = i
+		}
+		c.options.Teardown = c.options.Teardown && (root.Kind() == tree.DropStmt || root.Kind() == tree.VariableSetStmt || root.Kind() == tree.TransactionStmt)
+	}
+	down := -1
+	for c.index, c.statement = range parsed.Statements {
+		if down < 0 && (options.Undo || parsed.StartsDown(c.index)) {
+			down = len(c.Steps)
+		}
+		c.ignores = parsed.Ignores(c.index)
+		if c.statement.Problem != nil {
+			c.broken()
+		}
+		if c.statement.Tree != nil {
+			c.compile(c.statement.Tree.Root())
+		}
+	}
+	if down >= 0 {
+		c.forget(down)
+	}
+	unit := c.Unit
+	unit.Steps = slices.Clone(c.Steps)
+	return &unit
+}
+
+func rootOf(parsed *script.Parsed) tree.Node {
+	if parsed.Tree == nil {
+		return tree.Node{}
+	}
+	return parsed.Tree.Root()
+}
+
+// add appends a step. declare is called only for a task that is new.
+func (c *compiler) add(t task, phase plugin.Phase, declare func(*task) []plugin.Declaration) {
+	t.parsed, t.searchPath = c.statement.Parsed, c.searchPath
+	step := plugin.Step{Span: c.statement.Span, Phase: phase, Ignores: c.ignores}
+	if old := c.reusable[t]; old != nil {
+		step.Binder, step.Declares = old.Binder, old.Declares
+	} else {
+		binder := new(t)
+		if step.Binder = binder; declare != nil {
+			step.Declares = declare(binder)
+		}
+	}
+	c.Steps = append(c.Steps, step)
+}
+
+// identity returns a new asset's ID: its file, its first name, and how often
+// the file has used that name before.
+func (c *compiler) identity(name facts.Name) columns.AssetID {
+	c.created[name]++
+	return columns.AssetID(c.options.Path + "\x00" + strconv.Itoa(int(name.Space)) + name.Schema + "\x00" + name.Local + "\x00" + strconv.Itoa(c.created[name]))
+}
+
+// forget makes the effects of the steps from first on end here.
+func (c *compiler) forget(first int) {
+	for i := first; i < len(c.Steps); i++ {
+		if c.Steps[i].Until == 0 {
+			c.Steps[i].Until = len(c.Steps)
+		}
+	}
+}
+
+func (c *compiler) transaction(node tree.Node) {
+	name := node.Str(tree.SavepointName)
+	last := len(c.savepoints) - 1
+	for last > 0 && c.savepoints[last].name != name {
+		last--
+	}
+	switch kind := node.Str(tree.KindField); {
+	case kind == "TRANS_STMT_SAVEPOINT", last < 0 && (kind == "TRANS_STMT_BEGIN" || kind == "TRANS_STMT_START"):
+		c.savepoints = append(c.savepoints, savepoint{name, len(c.Steps), c.searchPath})
+	case last < 0 || kind == "TRANS_STMT_BEGIN" || kind == "TRANS_STMT_START":
+	case kind == "TRANS_STMT_ROLLBACK_TO":
+		c.forget(c.savepoints[last].step)
+		c.searchPath, c.savepoints = c.savepoints[last].searchPath, c.savepoints[:last+1]
+	case kind == "TRANS_STMT_RELEASE":
+		c.savepoints = c.savepoints[:max(last, 1)]
+	default:
+		if kind == "TRANS_STMT_ROLLBACK" {
+			c.forget(c.savepoints[0].step)
+			c.searchPath = c.savepoints[0].searchPath
+		}
+		if c.savepoints = nil; node.Has(tree.Chain) {
+			c.savepoints = []savepoint{{"", len(c.Steps), c.searchPath}}
+		}
+	}
+}
+
+// searchPathSetBy returns the path that a SET, RESET or set_config call leaves.
+func searchPathSetBy(node tree.Node) (searchPath, bool) {
+	if node.Kind() == tree.VariableSetStmt {
+		switch kind := node.Str(tree.KindField); {
+		case kind == "VAR_RESET_ALL":
+			return defaultSearchPath, true
+		case node.Str(tree.Name) != "search_path" || kind == "VAR_SET_CURRENT":
+			return "", false
+		case kind != "VAR_SET_VALUE":
+			return defaultSearchPath, true
+		}
+		var schemas []string
+		for argument := range node.Each(tree.Args) {
+			schemas = append(schemas, constantText(argument))
+		}
+		return newSearchPath(schemas), true
+	}
+	call := node.Get(tree.TargetList).First().Get(tree.Val)
+	arguments := call.Get(tree.Args)
+	if call.Get(tree.Funcname).Last().Text() != "set_config" || constantText(arguments.At(0)) != "search_path" || arguments.At(1).Kind() != tree.AConst {
+		return "", false
+	}
+	return newSearchPath(splitNames(constantText(arguments.At(1)), ",")), true
+}
+
+func constantText(node tree.Node) string { return node.Get(tree.Sval).Str(tree.Sval) }

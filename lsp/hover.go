@@ -1,0 +1,186 @@
+package lsp
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"forge-lsp/analysis"
+	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
+)
+
+// A hover has to fit a screen, so each of its parts has a budget.
+const (
+	shownColumns     = 20
+	shownWriters     = 3
+	shownExpressions = 3
+	shownNames       = 4
+	expressionLength = 300
+	commentLength    = 400
+)
+
+func renderHover(v view, d *analysis.Description) string {
+	p := &page{view: v, client: v.workspace.server.client}
+	p.heading(d)
+	if d.Comment != "" {
+		p.add("%s", p.prose(d.Comment, commentLength))
+	}
+	p.columnList(d)
+	for i, writer := range d.Writers[:min(len(d.Writers), shownWriters)] {
+		if len(d.Writers) > 1 {
+			place := fmt.Sprintf("%s:%d", writer.Statement.File.Path, writer.Statement.Line())
+			p.add("%s %s", p.strong(fmt.Sprintf("Writer %d of %d:", i+1, len(d.Writers))), strings.TrimSpace(writer.Operation+" at "+p.link(place, writer.Statement)))
+		}
+		p.writer(writer, d, treeLines/min(len(d.Writers), shownWriters))
+	}
+	if d.Entity != nil {
+		p.dependents(d)
+	}
+	return strings.Join(p.blocks, "\n\n")
+}
+
+func (p *page) heading(d *analysis.Description) {
+	parts := []string{p.strong(p.code(d.Name))}
+	if d.Title != "" {
+		parts[0] = p.strong(p.prose(d.Title, longestName))
+	}
+	if d.Type != "" {
+		parts = append(parts, p.code(d.Type))
+	}
+	switch entity := d.Entity; {
+	case entity == nil:
+		parts = append(parts, d.Kind)
+	case !entity.Defined():
+		parts = append(parts, "not defined in the workspace")
+	case d.ID.Key != columns.Rowset:
+		parts = append(parts, "column of a "+p.prose(entity.Kind.Prose(), longestName))
+	default:
+		parts = append(parts, p.prose(d.Kind, longestName))
+	}
+	if entity := d.Entity; entity != nil && entity.Defined() {
+		if entity.Version != "" {
+			parts = append(parts, "version "+p.prose(entity.Version, longestName))
+		}
+		if entity.Gone && entity.Name.Space != facts.Temporary {
+			parts = append(parts, "dropped later")
+		}
+		if place := p.DefinitionOf(d.ID); place.File != nil && place.File != d.At.File {
+			parts = append(parts, p.link(place.File.Path, place))
+		}
+	}
+	if p.add("%s", strings.Join(parts, " · ")); d.Title != "" {
+		p.add("%s", p.code(d.Name))
+	}
+}
+
+func (p *page) columnList(d *analysis.Description) {
+	shown := d.Columns[:min(len(d.Columns), shownColumns)]
+	width := 0
+	for _, column := range shown {
+		width = max(width, len([]rune(column.Name)))
+	}
+	var lines []string
+	for _, column := range shown {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%-*s  %s", width, oneLine(column.Name, longestName), oneLine(column.Type, longestName))))
+	}
+	if more := len(d.Columns) - len(shown); more > 0 {
+		lines = append(lines, fmt.Sprintf("-- and %d more", more))
+	}
+	if d.Open && len(lines) > 0 {
+		lines = append(lines, "-- and perhaps others, which are not known")
+	} else if d.Open && d.Kind != string(facts.External) {
+		lines = append(lines, "-- the columns are not known")
+	}
+	if len(lines) > 0 {
+		p.codeBlock(lines)
+	}
+}
+
+func (p *page) writer(writer analysis.Writer, d *analysis.Description, budget int) {
+	var lines []string
+	for _, expression := range writer.Expressions[:min(len(writer.Expressions), shownExpressions)] {
+		if text := oneLine(expression.Text(), expressionLength/min(len(writer.Expressions), shownExpressions)); text != "" && !slices.Contains(lines, text) {
+			lines = append(lines, text)
+		}
+	}
+	if more := len(writer.Expressions) - shownExpressions; more > 0 {
+		lines = append(lines, fmt.Sprintf("-- and %d more branches", more))
+	}
+	if len(lines) > 0 {
+		p.codeBlock(lines)
+	}
+	if tree := p.lineageTree(writer.Inputs, d.ID, budget); tree != "" {
+		p.add("%s\n%s", p.strong("Comes from"), tree)
+	}
+	var shaping []string
+	for _, part := range []struct {
+		label string
+		roles []columns.Role
+	}{
+		{"Filtered by", []columns.Role{columns.RowFilter, columns.RowMembership}},
+		{"Joined on", []columns.Role{columns.Join}},
+		{"Grouped by", []columns.Role{columns.Group, columns.Partition}},
+		{"Ordered by", []columns.Role{columns.Order, columns.Sort}},
+	} {
+		var ids []columns.ID
+		for _, link := range slices.Concat(writer.Inputs, writer.Rows) {
+			if slices.Contains(part.roles, link.Role) && link.To.IsColumn() && !slices.Contains(ids, link.To) {
+				ids = append(ids, link.To)
+			}
+		}
+		if len(ids) > 0 {
+			shaping = append(shaping, "- "+part.label+" "+some(len(ids), shownNames-1, func(i int) string { return p.shortLink(ids[i]) }))
+		}
+	}
+	if len(shaping) > 0 {
+		p.add("%s\n%s", p.strong("Rows"), strings.Join(shaping, "\n"))
+	}
+	if writer.Status == columns.Unresolved {
+		p.add("Part of this could not be resolved, so there may be more sources.")
+	}
+}
+
+// shortLink names a column or asset without its schema.
+func (p *page) shortLink(id columns.ID) string {
+	name, entity := p.Label(id), p.Entity(id.Asset)
+	if entity.Name.Space != facts.Part {
+		name = strings.TrimPrefix(name, entity.Name.Schema+".")
+	}
+	return p.link(name, p.DefinitionOf(id))
+}
+
+func (p *page) dependents(d *analysis.Description) {
+	label, none := "Used by", "Nothing in the workspace uses it."
+	if d.Entity.Name.Space == facts.URN {
+		label, none = "Held by", "Nothing in the workspace holds it."
+	}
+	if len(d.Gaps) > 0 {
+		none = "No use of it could be proved."
+	}
+	if len(d.Dependents) == 0 {
+		p.add("%s", none)
+	} else {
+		text := some(len(d.Dependents), shownNames, func(i int) string {
+			link := d.Dependents[i]
+			if link.To.Asset == "" {
+				return p.link(fmt.Sprintf("%s:%d", link.Name, link.At.Line()), link.At)
+			}
+			if d.Entity.Name.Space == facts.URN {
+				return p.link(p.Label(link.To), link.At) + " (" + link.Via + ")"
+			}
+			return p.shortLink(link.To)
+		})
+		if indirect := d.Reach - len(d.Dependents); d.Reach >= analysis.MaxReach {
+			text += fmt.Sprintf("; %d or more in all", d.Reach)
+		} else if indirect > 0 {
+			text += fmt.Sprintf("; %d in all, counting those further on", d.Reach)
+		}
+		p.add("%s %s", p.strong(label), text)
+	}
+	if len(d.Gaps) > 0 {
+		p.add("%s %s", p.strong("May also be used at"), some(len(d.Gaps), shownNames-1, func(i int) string {
+			return p.link(fmt.Sprintf("%s:%d", d.Gaps[i].File.Path, d.Gaps[i].Line()), d.Gaps[i].Location)
+		}))
+	}
+}

@@ -1,0 +1,109 @@
+package lsp
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"forge-lsp/analysis"
+)
+
+// page builds a hover. Whatever comes from a file passes through one of its
+// methods, so that it stays text: no link, image or HTML can be smuggled in.
+type page struct {
+	view
+	client client
+	blocks []string
+}
+
+func (p *page) add(format string, arguments ...any) {
+	p.blocks = append(p.blocks, fmt.Sprintf(format, arguments...))
+}
+
+// oneLine collapses white space and drops control characters, keeping at most limit characters.
+func oneLine(text string, limit int) string {
+	words := strings.FieldsFunc(strings.ToValidUTF8(text[:min(len(text), 64*limit)], "?"), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	if line := []rune(strings.Join(words, " ")); len(line) > limit {
+		return string(line[:limit-1]) + "…"
+	}
+	return strings.Join(words, " ")
+}
+
+const longestName = 200
+
+// prose escapes the marks that Markdown acts on within a line.
+func (p *page) prose(text string, limit int) string {
+	text = oneLine(text, limit)
+	if !p.client.markdown {
+		return text
+	}
+	var escaped strings.Builder
+	for i, r := range text {
+		// An address is a link even bare, and some marks begin a list or heading.
+		linkish := r == ':' && strings.HasPrefix(text[i:], "://") || r == '.' && strings.HasSuffix(text[:i], "www") || r == '@'
+		leading := strings.ContainsRune("-+=#>.)", r) && strings.Trim(text[:i], "0123456789") == ""
+		if strings.ContainsRune("\\`*_[]<&~|$", r) || linkish || leading {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
+}
+
+// fence returns a run of backticks longer than any in text.
+func fence(text string, shortest int) string {
+	marks := strings.Repeat("`", shortest)
+	for strings.Contains(text, marks) {
+		marks += "`"
+	}
+	return marks
+}
+
+func (p *page) code(text string) string {
+	text = oneLine(text, longestName)
+	if !p.client.markdown {
+		return text
+	}
+	marks := fence(text, 1)
+	if len(marks) > 1 || text == "" {
+		text = " " + text + " "
+	}
+	return marks + text + marks
+}
+
+func (p *page) strong(markdown string) string {
+	if !p.client.markdown {
+		return markdown
+	}
+	return "**" + markdown + "**"
+}
+
+func (p *page) codeBlock(lines []string) {
+	text := strings.Join(lines, "\n")
+	if marks := fence(text, 3); p.client.markdown {
+		text = marks + "sql\n" + text + "\n" + marks
+	}
+	p.add("%s", text)
+}
+
+var linkEscapes = strings.NewReplacer("(", "%28", ")", "%29")
+
+// link returns name as code that leads to a place, if there is one.
+func (p *page) link(name string, to analysis.Location) string {
+	if to.File == nil || !p.client.markdown || p.client.hidesLinks {
+		return p.code(name)
+	}
+	return fmt.Sprintf("[%s](%s#L%d)", p.code(name), linkEscapes.Replace(string(p.workspace.uriOf(to.File.Path))), to.Line())
+}
+
+// some joins the first few of count items, and says how many are left.
+func some(count, limit int, item func(i int) string) string {
+	parts := make([]string, min(count, limit))
+	for i := range parts {
+		parts[i] = item(i)
+	}
+	if count > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(parts, ", "), count-limit)
+	}
+	return strings.Join(parts, ", ")
+}

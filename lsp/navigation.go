@@ -1,0 +1,169 @@
+package lsp
+
+import (
+	"context"
+	"slices"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"forge-lsp/analysis"
+	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
+)
+
+// view is the snapshot that a request reads, and its cursor there.
+type view struct {
+	*analysis.Snapshot
+	workspace *workspace
+	path      string
+	offset    int32
+}
+
+// at answers a request from the snapshot that has every edit before it and none after.
+func (s *server) at(file uri.URI, position protocol.Position, respond func(view) any) (answer, error) {
+	var v view
+	if d := s.documents[keyOf(file)]; d != nil {
+		v.workspace, v.path = d.workspace, d.path
+	} else if v.workspace, v.path = s.locate(filePath(file)); v.workspace == nil {
+		return func(context.Context) (any, error) { return nil, nil }, nil
+	}
+	pending := v.workspace.Snapshot()
+	return func(ctx context.Context) (any, error) {
+		select {
+		case v.Snapshot = <-pending:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if analysed := v.File(v.path); analysed != nil {
+			v.offset = s.client.offset(analysed.Text, position)
+		}
+		return respond(v), nil
+	}, nil
+}
+
+func (s *server) definition(params *protocol.DefinitionParams) (answer, error) {
+	return s.at(params.TextDocument.URI, params.Position, func(v view) any {
+		return v.workspace.locations(v.Definition(v.path, v.offset))
+	})
+}
+
+func (s *server) references(params *protocol.ReferenceParams) (answer, error) {
+	return s.at(params.TextDocument.URI, params.Position, func(v view) any {
+		return v.workspace.locations(v.References(v.path, v.offset, params.Context.IncludeDeclaration))
+	})
+}
+
+func (s *server) hover(params *protocol.HoverParams) (answer, error) {
+	return s.at(params.TextDocument.URI, params.Position, func(v view) any {
+		description := v.Describe(v.path, v.offset)
+		if description == nil {
+			return nil
+		}
+		content := &protocol.MarkupContent{Kind: protocol.MarkupKindPlainText, Value: renderHover(v, description)}
+		if s.client.markdown {
+			content.Kind = protocol.MarkupKindMarkdown
+		}
+		return &protocol.Hover{Contents: content, Range: new(s.client.rangeOf(description.At))}
+	})
+}
+
+// In the call hierarchy, the callers of a table, column or artifact are its
+// dependents, and what it calls are its dependencies.
+
+func (s *server) prepareCallHierarchy(params *protocol.CallHierarchyPrepareParams) (answer, error) {
+	return s.at(params.TextDocument.URI, params.Position, func(v view) any {
+		ids := v.Identify(v.path, v.offset)
+		if len(ids) == 0 {
+			return nil
+		}
+		cursor := analysis.Location{File: v.File(v.path), Span: facts.Span{Start: v.offset, End: v.offset}}
+		// Editors show the first item alone, or make the user choose.
+		return []protocol.CallHierarchyItem{v.item(ids[0], cursor)}
+	})
+}
+
+// item describes a column or asset. fallback is its place if the workspace does not define it.
+func (v view) item(id columns.ID, fallback analysis.Location) protocol.CallHierarchyItem {
+	place := v.DefinitionOf(id)
+	if place.File == nil {
+		place = fallback
+	}
+	location := v.workspace.location(place)
+	item := protocol.CallHierarchyItem{Name: place.File.Path, Kind: protocol.SymbolKindFile, URI: location.URI, Range: location.Range, SelectionRange: location.Range}
+	if id.Asset == "" {
+		return item
+	}
+	item.Name, item.Kind = v.Label(id), protocol.SymbolKindStruct
+	if id.Key != columns.Rowset {
+		item.Kind = protocol.SymbolKindField
+	}
+	item.Data, _ = protocol.Marshal([][]byte{[]byte(id.Asset), []byte(id.Key)}) // as bytes, since IDs need not be text
+	return item
+}
+
+// call is one neighbour, with all the ways and places in which it is one.
+type call struct {
+	item   protocol.CallHierarchyItem
+	ranges []protocol.Range
+}
+
+func (s *server) calls(item protocol.CallHierarchyItem, direction analysis.Direction, convert func([]call) any) (answer, error) {
+	var data [2][]byte
+	if len(item.Data) > 0 {
+		if err := protocol.Unmarshal(item.Data, &data); err != nil {
+			return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "the item does not come from this server")
+		}
+	}
+	id := columns.ID{Asset: columns.AssetID(data[0]), Key: columns.Key(data[1])}
+	return s.at(item.URI, item.Range.Start, func(v view) any {
+		calls := []call{}
+		if v.Entity(id.Asset) == nil {
+			return convert(calls)
+		}
+		positions := map[columns.ID]int{}
+		for _, link := range v.Neighbours(id, direction) {
+			i, known := positions[link.To]
+			if !known || link.To.Asset == "" {
+				i, positions[link.To] = len(calls), len(calls)
+				calls = append(calls, call{item: v.item(link.To, link.At), ranges: []protocol.Range{}})
+				calls[i].item.Detail = new(link.Via)
+			}
+			// The protocol takes ranges to be in the file of the caller.
+			caller := calls[i].item.URI
+			if direction == analysis.Upstream {
+				caller = item.URI
+			}
+			if at := v.workspace.location(link.At); keyOf(at.URI) == keyOf(caller) && !slices.Contains(calls[i].ranges, at.Range) {
+				calls[i].ranges = append(calls[i].ranges, at.Range)
+			}
+		}
+		return convert(calls)
+	})
+}
+
+func (s *server) incomingCalls(params *protocol.CallHierarchyIncomingCallsParams) (answer, error) {
+	return s.calls(params.Item, analysis.Downstream, func(calls []call) any {
+		incoming := make([]protocol.CallHierarchyIncomingCall, len(calls))
+		for i, c := range calls {
+			// Neovim lists a caller once for each range, and so not at all with none.
+			if incoming[i] = (protocol.CallHierarchyIncomingCall{From: c.item, FromRanges: c.ranges}); len(c.ranges) == 0 {
+				incoming[i].FromRanges = []protocol.Range{c.item.SelectionRange}
+			}
+		}
+		return incoming
+	})
+}
+
+func (s *server) outgoingCalls(params *protocol.CallHierarchyOutgoingCallsParams) (answer, error) {
+	return s.calls(params.Item, analysis.Upstream, func(calls []call) any {
+		outgoing := make([]protocol.CallHierarchyOutgoingCall, len(calls))
+		for i, c := range calls {
+			if outgoing[i] = (protocol.CallHierarchyOutgoingCall{To: c.item, FromRanges: c.ranges}); len(c.ranges) == 0 {
+				outgoing[i].FromRanges = []protocol.Range{params.Item.SelectionRange}
+			}
+		}
+		return outgoing
+	})
+}

@@ -1,0 +1,156 @@
+package artifact
+
+import (
+	"net/url"
+	"strings"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/graph"
+)
+
+// reference is a place where an artifact names another.
+type reference struct {
+	graph.Edge
+	Span facts.Span
+	// Repeat marks a target that an Element has named before: it is a use, but no second edge.
+	Repeat bool `json:",omitzero"`
+	// Member is, for "#/$defs/key", one more than the target's index in the same file.
+	Member int `json:",omitzero"`
+	// Titled is the kind of artifact that To may be the package name of.
+	Titled string `json:",omitzero"`
+	// Remote means that the target is not expected to be in the workspace.
+	Remote bool `json:",omitzero"`
+}
+
+// nodeReferences holds, for each kind of Pipeline node that has one, the key and kind of its reference.
+var nodeReferences = map[string]struct{ key, kind string }{
+	"source": {"sourceRef", kindDataSource}, "mapping": {"mappingRef", kindMapping},
+	"sink": {"sinkRef", kindDataSink}, "enrich": {"lookupSourceRef", kindDataSource},
+}
+
+var memberArrays = []struct{ key, kind string }{
+	{"datastructureRefs", kindDataStructure}, {"dataStructureRefs", kindDataStructure}, {"mappingRefs", kindMapping},
+	{"pipelineRefs", kindPipeline}, {"dataSourceRefs", kindDataSource}, {"dataSinkRefs", kindDataSink}, {"dashboardRefs", kindDashboard},
+}
+
+func isReference(target string) bool {
+	return strings.HasPrefix(target, graph.URNPrefix) && !graph.IsCategory(target)
+}
+
+func (a *artifact) refer(target *value, edgeType graph.EdgeType, name string, order int) {
+	if isReference(target.string()) {
+		a.References = append(a.References, reference{Edge: graph.Edge{Type: edgeType, Name: name, Order: order, To: target.text}, Span: target.span})
+	}
+}
+
+// extract returns the artifacts of one document, with their references.
+func extract(content *value, a artifact) []artifact {
+	switch a.Kind {
+	case kindElement, kindDataStructure:
+		return splitSchema(content, a)
+	case kindMapping:
+		a.refer(content.get("source"), graph.MappingSource, "", 0)
+		a.refer(content.get("target"), graph.MappingTarget, "", 1)
+	case kindDataSource:
+		a.refer(content.get("element"), graph.DataSourceElement, "", 0)
+	case kindDataSink:
+		a.refer(content.get("element"), graph.DataSinkElement, "", 0)
+	case kindDataSet:
+		for _, array := range memberArrays {
+			for _, member := range content.get(array.key).each('[') {
+				a.refer(member, graph.DataSetRef, array.kind, len(a.References))
+			}
+		}
+	case kindPipeline:
+		a.pipelineNodes(content.get("nodes").each('['))
+	}
+	return []artifact{a}
+}
+
+func (a *artifact) pipelineNodes(nodes []*value) {
+	order := 0
+	for _, node := range nodes {
+		kind := node.get("kind").string()
+		field, refers := nodeReferences[kind]
+		if !refers {
+			continue
+		}
+		if target := node.get(field.key); strings.HasPrefix(target.string(), "urn:") {
+			a.refer(target, graph.PipelineNode, kind, order)
+		} else if target.string() != "" {
+			edge := graph.Edge{Type: graph.PipelineNode, Name: kind, Order: order, To: target.text}
+			a.References = append(a.References, reference{Edge: edge, Span: target.span, Titled: field.kind})
+		}
+		order++
+	}
+}
+
+// splitSchema makes an Element of each top-level $defs entry, as an import does.
+func splitSchema(content *value, root artifact) []artifact {
+	artifacts, bodies := []artifact{root}, []*value{content}
+	members := map[string]int{}
+	for position, entry := range content.get("$defs").each('{') {
+		if target := entry.get("$ref"); root.Kind == kindDataStructure && isReference(target.string()) {
+			artifacts[0].refer(target, graph.DataStructureRef, kindElement, position)
+			continue
+		}
+		member := artifact{Kind: kindElement, Name: root.Name + "#/$defs/" + entry.key, Version: root.Version, Span: entry.keySpan, Title: entry.key}
+		member.identify(entry.get("$id"))
+		if title := entry.get("title").string(); title != "" {
+			member.Title = title
+		}
+		member.Description = entry.get("description").string()
+		members[entry.key] = len(artifacts)
+		artifacts, bodies = append(artifacts, member), append(bodies, entry)
+	}
+	for i, body := range bodies {
+		walk := schemaWalk{element: &artifacts[i], members: members, seen: map[graph.Edge]bool{}, counts: map[graph.EdgeType]int{}}
+		for _, child := range body.each('{') {
+			// A DataStructure's root $ref only picks its entry member.
+			if i > 0 || child.key != "$defs" && (child.key != "$ref" || root.Kind != kindDataStructure) {
+				walk.keyword(child)
+			}
+		}
+	}
+	return artifacts
+}
+
+// schemaWalk finds the references of one Element, at any depth.
+type schemaWalk struct {
+	element *artifact
+	members map[string]int
+	seen    map[graph.Edge]bool
+	counts  map[graph.EdgeType]int
+}
+
+func (w *schemaWalk) keyword(v *value) {
+	switch v.key {
+	case "$ref":
+		w.add(v, graph.SchemaRef)
+	case "x-core-ref":
+		w.add(v.get("type"), graph.AssociationRef)
+	}
+	for _, child := range v.children {
+		w.keyword(child)
+	}
+}
+
+func (w *schemaWalk) add(target *value, edgeType graph.EdgeType) {
+	found := reference{Edge: graph.Edge{Type: edgeType, To: target.string()}}
+	if key, local := strings.CutPrefix(found.To, "#/$defs/"); local && edgeType == graph.SchemaRef && !strings.Contains(key, "/") {
+		if unescaped, err := url.PathUnescape(key); err == nil {
+			key = unescaped
+		}
+		if index, known := w.members[strings.NewReplacer("~1", "/", "~0", "~").Replace(key)]; known {
+			found.Member = index + 1
+		}
+	}
+	if found.Member == 0 && !isReference(found.To) {
+		return
+	}
+	found.Repeat, w.seen[found.Edge] = w.seen[found.Edge], true
+	if found.Span, found.Order = target.span, w.counts[edgeType]; !found.Repeat {
+		w.counts[edgeType]++
+	}
+	w.element.References = append(w.element.References, found)
+}

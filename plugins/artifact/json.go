@@ -1,0 +1,145 @@
+package artifact
+
+import (
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"forge-lsp/analysis/facts"
+)
+
+// value is a JSON value with its place. A nil *value is an absent one, so look-ups chain.
+type value struct {
+	kind jsontext.Kind
+	// span is that of a string's content, or of any other value's first token.
+	span     facts.Span
+	text     string
+	children []*value
+	// key is its name in its object.
+	key     string
+	keySpan facts.Span
+}
+
+// get returns an object's member. Of repeated keys the last counts, as in most readers.
+func (v *value) get(key string) (found *value) {
+	if v.is('{') {
+		for _, child := range v.children {
+			if child.key == key {
+				found = child
+			}
+		}
+	}
+	return found
+}
+
+func (v *value) is(kind jsontext.Kind) bool { return v != nil && v.kind == kind }
+
+func (v *value) string() string {
+	if v.is('"') {
+		return v.text
+	}
+	return ""
+}
+
+func (v *value) each(kind jsontext.Kind) []*value {
+	if v.is(kind) {
+		return v.children
+	}
+	return nil
+}
+
+// problem is why a document cannot be read to its end.
+type problem struct {
+	Span    facts.Span
+	Message string
+}
+
+// parseJSON returns all that comes before any error.
+func parseJSON(text string) (root *value, failure *problem) {
+	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	var (
+		open []*value
+		key  *value
+	)
+	for {
+		before := int(decoder.InputOffset())
+		token, err := decoder.ReadToken()
+		if root != nil && len(open) == 0 {
+			if errors.Is(err, io.EOF) {
+				return root, nil
+			}
+			err = errors.New("text after the end of the document")
+		}
+		if err != nil {
+			return root, jsonProblem(text, before, err)
+		}
+		kind, end := token.Kind(), int(decoder.InputOffset())
+		if kind == '}' || kind == ']' {
+			open = open[:len(open)-1]
+			continue
+		}
+		v := &value{kind: kind, span: facts.Span{Start: int32(end - len(strings.TrimLeft(text[before:end], " \t\r\n,:"))), End: int32(end)}}
+		if kind == '"' {
+			v.span.Start++
+			v.span.End--
+			v.text = token.String()
+		}
+		switch {
+		case root == nil:
+			root = v
+		case open[len(open)-1].kind == '{' && key == nil:
+			key = v
+		default:
+			if key != nil {
+				v.key, v.keySpan, key = key.text, key.span, nil
+			}
+			open[len(open)-1].children = append(open[len(open)-1].children, v)
+		}
+		if kind == '{' || kind == '[' {
+			open = append(open, v)
+		}
+	}
+}
+
+func jsonProblem(text string, offset int, err error) *problem {
+	offset = len(text) - len(strings.TrimLeft(text[offset:], " \t\r\n"))
+	if syntactic, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		offset, err = int(syntactic.ByteOffset), syntactic.Err
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = errors.New("the document ends too soon")
+	}
+	return problemAt(text, offset, "invalid JSON: "+err.Error())
+}
+
+func problemAt(text string, offset int, message string) *problem {
+	offset = min(offset, len(text))
+	_, size := utf8.DecodeRuneInString(text[offset:])
+	return &problem{facts.Span{Start: int32(offset), End: int32(offset + size)}, message}
+}
+
+// rawOffset maps an offset in a string's value to one in its escaped spelling.
+func rawOffset(raw string, offset int32) int32 {
+	at := 0
+	for decoded := int32(0); decoded < offset && at < len(raw); {
+		switch {
+		case raw[at] != '\\':
+			at, decoded = at+1, decoded+1
+		case raw[at+1] != 'u':
+			at, decoded = at+2, decoded+1
+		default:
+			code, _ := strconv.ParseUint(raw[at+2:at+6], 16, 16)
+			size := utf8.RuneLen(rune(code))
+			if utf16.IsSurrogate(rune(code)) {
+				size = 2 // each half of a four-byte character
+			}
+			at, decoded = at+6, decoded+int32(size)
+		}
+	}
+	return int32(at)
+}

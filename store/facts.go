@@ -1,0 +1,210 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"forge-lsp/analysis"
+	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
+)
+
+// statementRows writes the rows of one statement, which may span several steps.
+type statementRows struct {
+	*revision
+	file              *analysis.File
+	fileID, id        string
+	operations        int
+	children          map[[2]string]int // rows so far, by parent and table
+	step              analysis.Step
+	text              string
+	operationIDs      []string
+	columnIDs, scoped []string // by slot
+	anchor            *asset
+}
+
+func (r *revision) writeFacts(file *analysis.File) {
+	fileID := r.fileID(file)
+	for i, d := range r.snapshot.Diagnostics(file.Path) {
+		r.add("diagnostics", hash(fileID, "diagnostics", strconv.Itoa(i)), fileID, d.Line(), d.Span.Start, d.Span.End,
+			d.Severity.String(), string(d.Code), d.Message, d.Text())
+	}
+	var rows statementRows
+	statements := 0
+	for i, step := range file.Steps {
+		site := analysis.Site{File: file, Index: i}
+		if step.Subject != columns.NoSlot && r.asset(step.Symbols[step.Subject].ID.Asset).Name.Space == facts.URN {
+			r.writeArtifactVersion(site)
+			continue
+		}
+		if rows.file == nil || step.Span != rows.step.Span {
+			rows = statementRows{
+				revision: r, file: file, fileID: fileID, id: hash(r.workspace, fileID, strconv.Itoa(statements), file.Hash()),
+				children: map[[2]string]int{}, text: step.Span.Of(file.Text.Content),
+			}
+			statements++
+			r.add("statements", rows.id, fileID, rows.text, file.Text.Line(step.Span.Start), file.Text.Line(step.Span.End-1), step.Span.Start, step.Span.End, file.Hash())
+		}
+		// What later statements replaced or undid keeps its text, but is no part of the lineage.
+		if rows.step = step; r.snapshot.Counts(site) {
+			rows.writeOperations()
+			rows.writeUsages()
+			rows.writeDerivations()
+		}
+	}
+}
+
+func (s *statementRows) childID(parent, table string) string {
+	key := [2]string{parent, table}
+	s.children[key]++
+	return hash(parent, table, strconv.Itoa(s.children[key]-1))
+}
+
+func (s *statementRows) assetAt(slot columns.Slot) *asset {
+	return s.asset(s.step.Symbols[slot].ID.Asset)
+}
+
+func (s *statementRows) operationID(operation uint16) string {
+	if int(operation) < len(s.operationIDs) {
+		return s.operationIDs[operation]
+	}
+	return ""
+}
+
+func (s *statementRows) writeOperations() {
+	s.operationIDs, s.anchor = nil, nil
+	var warnings []string
+	for _, gap := range s.step.Gaps {
+		warnings = append(warnings, gap.Reason)
+	}
+	slices.Sort(warnings)
+	inferred := map[columns.Slot]bool{}
+	for _, reference := range s.step.References {
+		if s.step.Symbols[reference.Symbol].Kind == facts.AssetSymbol && reference.Status == columns.Inferred && s.assetAt(reference.Symbol).Defined() {
+			inferred[reference.Symbol] = true
+		}
+	}
+	for _, operation := range s.step.Operations {
+		id, method := hash(s.id, strconv.Itoa(s.operations), operation.Kind), "parser"
+		s.operations, s.operationIDs = s.operations+1, append(s.operationIDs, id)
+		s.add("operations", id, s.id, operation.Kind, method, 1.0, toJSON(slices.Compact(warnings)))
+		for i, slot := range slices.Concat(operation.Outputs, operation.Inputs) {
+			role := "input"
+			if i < len(operation.Outputs) {
+				role = "output"
+			}
+			if s.assetAt(slot).Name.Space != facts.Part {
+				s.anchor = cmp.Or(s.anchor, s.assetAt(slot))
+				s.add("operation_assets", id, s.assetAt(slot).id, role)
+			}
+		}
+		for _, output := range operation.Outputs {
+			for _, input := range operation.Inputs {
+				status, confidence := columns.Verified, 1.0
+				if inferred[input] || inferred[output] {
+					status, confidence = columns.Inferred, 0.85
+				}
+				source, target := s.assetAt(input).id, s.assetAt(output).id
+				s.change.EdgesGained = append(s.change.EdgesGained, [2]string{source, target})
+				s.add("edges", hash(id, source, target), source, target, operation.Kind, method, confidence, status.String(), id, s.id, s.fileID, s.run)
+			}
+		}
+	}
+}
+
+func (s *statementRows) writeUsages() {
+	for _, reference := range s.step.References {
+		symbol := s.step.Symbols[reference.Symbol]
+		if symbol.Kind != facts.ColumnSymbol || symbol.ID.Asset == "" || reference.Access == facts.ReadRow || reference.Access == facts.WriteByPosition {
+			continue
+		}
+		owner, operation := s.asset(symbol.ID.Asset), s.operationID(reference.Operation)
+		span := reference.Span.Shift(s.step.Span.Start)
+		s.add("column_usages", s.childID(cmp.Or(operation, s.id), "column_usages"), owner.id, owner.ColumnName(symbol.ID.Key), reference.Clause.String(),
+			nullable(qualifierOf(s.text, reference.Span)), surroundings(s.text, reference.Span), reference.Status.String(),
+			s.id, s.fileID, nullable(operation), span.Start, span.End)
+	}
+}
+
+// reach bounds how far the text around a usage is searched, on either side.
+const reach = 100
+
+func qualifierOf(text string, name facts.Span) string {
+	before, dotted := strings.CutSuffix(text[max(0, name.Start-reach):name.Start], ".")
+	if !dotted {
+		return ""
+	}
+	return before[strings.LastIndexAny(before, " \t\r\n(),.[=<>+-*/|")+1:]
+}
+
+// surroundings returns the part of its line that a usage is in.
+func surroundings(text string, name facts.Span) string {
+	before, after := text[max(0, name.Start-reach):name.Start], text[name.End:min(len(text), int(name.End)+reach)]
+	after, _, _ = strings.Cut(after, "\n")
+	return strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:] + name.Of(text) + after)
+}
+
+func (s *statementRows) writeDerivations() {
+	if s.anchor == nil {
+		return // with no table at all, as in SELECT 1, there is nothing to hang columns on
+	}
+	s.columnIDs, s.scoped = make([]string, len(s.step.Symbols)), make([]string, len(s.step.Symbols))
+	for _, d := range s.step.Derivations {
+		operation := s.operationID(d.Operation)
+		id, coverage := s.childID(operation, "column_derivations"), "[]"
+		if d.Category == columns.CategoryWildcard {
+			coverage = `["unresolved_scope"]`
+		} else if d.Status == columns.Unresolved {
+			coverage = `["unresolved_derivation"]`
+		}
+		s.add("column_derivations", id, s.columnID(d.Target), d.Expression.Of(s.text), d.Category.String(), d.Status.String(),
+			d.Branch, d.Ordinal, coverage, s.id, s.fileID, operation, s.run)
+		for i, input := range d.Inputs {
+			s.add("column_dependencies", hash(id, "column_dependencies", strconv.Itoa(i)), id, s.columnID(input.Source), input.Role.String(), i)
+		}
+	}
+}
+
+// columnID returns a column's ID, and the first time offers its row to column_references.
+func (s *statementRows) columnID(slot columns.Slot) string {
+	if s.columnIDs[slot] != "" {
+		return s.columnIDs[slot]
+	}
+	symbol := s.step.Symbols[slot]
+	owner, name, key, statement, scope := s.anchor, "", "", "", ""
+	container := slot
+	switch symbol.Kind {
+	case facts.ColumnSymbol:
+		if name, container = symbol.Name, symbol.Parent; symbol.ID.Asset != "" {
+			name = s.assetAt(slot).ColumnName(symbol.ID.Key)
+		}
+		key = "column:" + name
+	case facts.WildcardSymbol:
+		name, key, container = "*", "*", symbol.Parent
+	}
+	if symbol.ID.Asset != "" {
+		owner = s.assetAt(slot)
+	} else {
+		statement, scope = s.id, s.scopeOf(container)
+	}
+	s.columnIDs[slot] = hash(s.workspace, owner.id, key, statement, scope, "0")
+	s.add("mentioned", s.columnIDs[slot], owner.id, owner.name, name, key, scope, 0)
+	return s.columnIDs[slot]
+}
+
+func (s *statementRows) scopeOf(slot columns.Slot) string {
+	if s.scoped[slot] == "" {
+		prefix := "query:"
+		switch s.step.Symbols[slot].Kind {
+		case facts.ResultSymbol:
+			prefix = "result:"
+		case facts.CTESymbol:
+			prefix = "cte:"
+		}
+		s.scoped[slot] = prefix + strconv.Itoa(s.children[[2]string{prefix}])
+		s.children[[2]string{prefix}]++
+	}
+	return s.scoped[slot]
+}

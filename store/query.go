@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"forge-lsp/analysis"
+)
+
+// Result is the answer to a query.
+type Result struct {
+	Columns []string
+	Rows    [][]any
+}
+
+// Query runs a user's SQL. It can neither write nor reach any other file.
+func (s *Store) Query(ctx context.Context, query string) (result Result, err error) {
+	err = s.batch(ctx, ctx, readOnly, func(connection *sql.Conn) error {
+		if _, err := connection.ExecContext(ctx, "SET lock_configuration = true"); err != nil {
+			return err
+		}
+		rows, err := connection.QueryContext(ctx, query)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = rows.Close() }()
+		if result.Columns, err = rows.Columns(); err != nil {
+			return err
+		}
+		for rows.Next() {
+			row, targets := make([]any, len(result.Columns)), make([]any, len(result.Columns))
+			for i := range row {
+				targets[i] = &row[i]
+			}
+			if err := rows.Scan(targets...); err != nil {
+				return err
+			}
+			result.Rows = append(result.Rows, row)
+		}
+		return rows.Err()
+	})
+	return result, err
+}
+
+// cachePatience is how long a reader waits for a busy store before it parses for itself.
+const cachePatience = 300 * time.Millisecond
+
+// Cache returns the parses stored for the workspace at root. A store that is
+// missing, busy or damaged is an empty cache; Save is what reports its faults.
+func (s *Store) Cache(ctx context.Context, root string) analysis.Cache {
+	wait, cancel := context.WithTimeout(ctx, cachePatience)
+	defer cancel()
+	entries := map[string][]byte{}
+	err := s.batch(ctx, wait, readOnly, func(connection *sql.Conn) error {
+		var (
+			key    string
+			result []byte
+		)
+		return each(ctx, connection, `
+			SELECT cache_key, result FROM parse_cache WHERE cache_key IN (
+				SELECT f.metadata ->> 'cache_key' FROM source_files f JOIN workspaces w USING (workspace_id) WHERE w.root = ?)`,
+			[]any{validText(root)}, []any{&key, &result}, func() { entries[key] = result })
+	})
+	if err != nil || len(entries) == 0 {
+		return nil
+	}
+	return func(document *analysis.Document) []byte { return entries[s.cacheKey(document)] }
+}
+
+func (s *Store) cacheKey(document *analysis.Document) string {
+	const settings = "{}" // no setting affects a parse
+	return hash(s.ParserVersion, document.Hash(), document.Path, settings)
+}
