@@ -117,7 +117,7 @@ func (s *Snapshot) DescribeID(id columns.ID) *Description {
 		if depth > 1 && description.Reach >= MaxReach {
 			break
 		}
-		if link.To.Asset != "" && reached[link.To] {
+		if link.To.Asset != "" && reached[link.To] || link.Via == ViaWrite && (depth > 1 || len(description.Writers) > 0) {
 			continue
 		}
 		reached[link.To] = true

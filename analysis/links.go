@@ -16,7 +16,7 @@ type Link struct {
 	// To is zero when the dependent is a statement that defines and writes nothing.
 	To   columns.ID
 	Name string // To's, or the statement's file
-	// Via is a role, an edge type, "read" or "write".
+	// Via is a role, an edge type, ViaRead or ViaWrite.
 	Via    string
 	Role   columns.Role // Rows where Via is no role
 	Status columns.Status
@@ -24,6 +24,12 @@ type Link struct {
 	At    Location
 	Depth int
 }
+
+// The ways in which a statement that fills no column depends on something.
+const (
+	ViaRead  = "read"
+	ViaWrite = "write"
+)
 
 // Direction is a way to walk the graph.
 type Direction uint8
@@ -129,9 +135,9 @@ func (s *Snapshot) dependentsAt(u use, id columns.ID) (links []Link) {
 	}
 
 	// What reaches no stored column still makes the statement itself a dependent.
-	statement := Link{Via: "read", Role: columns.Rows, Status: u.Status, At: u.location()}
+	statement := Link{Via: ViaRead, Role: columns.Rows, Status: u.Status, At: u.location()}
 	if u.Access.Writes() {
-		statement.Via = "write"
+		statement.Via = ViaWrite
 	}
 	matches := step.within(id)
 	for _, output := range step.outputs() {
@@ -154,7 +160,7 @@ func (s *Snapshot) dependentsAt(u use, id columns.ID) (links []Link) {
 			links[i].Via, links[i].Role = role.String(), role
 		}
 	}
-	if len(links) > 0 || !s.standing(u.Site) || subject != nil && subject.ID == id.Asset {
+	if len(links) > 0 || !s.standing(u.Site) || subject != nil && (subject.ID == id.Asset || id == columns.ID{Asset: subject.Owner}) {
 		return links
 	}
 	if subject != nil {

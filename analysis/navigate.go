@@ -26,13 +26,16 @@ func (s *Snapshot) marksAt(path string, offset int32) []mark {
 		return nil
 	}
 	var marks []mark
+	named := false // a name that also implies columns, as REFERENCES t does, is first of all that name
 	first := sort.Search(len(file.Steps), func(i int) bool { return file.Steps[i].Span.End >= offset })
 	for i := first; i < len(file.Steps) && file.Steps[i].Span.Start <= offset; i++ {
 		site, step := Site{file, i}, file.Steps[i]
 		within := offset - step.Span.Start
 		for _, r := range step.References {
 			if r.Span.Touches(within) && r.Status != columns.Unresolved && r.Access != facts.ReadRow && r.Access != facts.WriteByPosition {
-				marks = append(marks, mark{site, r.Symbol, r.Span, false})
+				if named = named || r.Access.Named() && step.Symbols[r.Symbol].Kind == facts.AssetSymbol && r.Span.End > within; r.Access.Named() || !named {
+					marks = append(marks, mark{site, r.Symbol, r.Span, false})
+				}
 			}
 		}
 		for slot := range step.Symbols {

@@ -3,6 +3,8 @@ package analysis
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
@@ -64,6 +66,7 @@ func removalsFrom(was *Entity, saved, current *Snapshot, anchor Location) (diagn
 	if len(successors) == 0 {
 		// A DROP or RENAME in the buffer has a diagnostic of its own.
 		if now := current.Entity(was.ID); now == nil || !now.Defined() {
+			anchor.Span = survivingSpan(saved.DefinitionOf(columns.ID{Asset: was.ID}), anchor.File)
 			report(columns.ID{Asset: was.ID}, current.misses(database, was.Name))
 		}
 		return diagnostics
@@ -71,7 +74,9 @@ func removalsFrom(was *Entity, saved, current *Snapshot, anchor Location) (diagn
 	if !slices.ContainsFunc(successors, func(e *Entity) bool { return e.Version == was.Version }) {
 		var pinned []Related
 		for _, u := range current.misses(database, was.Name) {
-			pinned = append(pinned, current.describeUse(u))
+			if slices.Contains(saved.index.get(indexKey{string(was.ID), mentions}), u.File.Path) {
+				pinned = append(pinned, current.describeUse(u))
+			}
 		}
 		at := current.DefinitionOf(columns.ID{Asset: successors[0].ID})
 		if at.File != anchor.File {
@@ -94,6 +99,23 @@ func removalsFrom(was *Entity, saved, current *Snapshot, anchor Location) (diagn
 	return diagnostics
 }
 
+// survivingSpan returns the word that now stands where a name was, or where the edits begin if they come first.
+func survivingSpan(name Location, now *File) facts.Span {
+	if name.File == nil || name.File.Path != now.Path {
+		return facts.Span{}
+	}
+	before, after := name.File.Text.Content, now.Text.Content
+	start := 0
+	for start < min(int(name.Span.Start), len(after)) && before[start] == after[start] {
+		start++
+	}
+	for start > 0 && start < len(after) && !utf8.RuneStart(after[start]) {
+		start--
+	}
+	length := strings.IndexAny(after[start:]+" ", " \t\r\n(;\"")
+	return facts.Span{Start: int32(start), End: int32(start + length)}
+}
+
 // misses returns the standing uses of a name that nothing defines.
 func (s *Snapshot) misses(database string, name facts.Name) []use {
 	return s.uses(columns.ID{Asset: name.ExternalID(database)}, func(u use) bool { return s.standing(u.Site) })
@@ -107,7 +129,7 @@ func (d departure) diagnostics(current *Snapshot) (diagnostics []Diagnostic) {
 				related = append(related, current.describeUse(u))
 			}
 		}
-		what := fmt.Sprintf("deleting this file removed %s %s", asset.Kind.Prose(), asset.Name)
+		what := fmt.Sprintf("this file is gone from the workspace, and with it %s %s", asset.Kind.Prose(), asset.Name)
 		diagnostics = append(diagnostics, breakage(Location{File: d.file}, what, related)...)
 	}
 	return diagnostics

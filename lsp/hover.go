@@ -24,7 +24,7 @@ func renderHover(v view, d *analysis.Description) string {
 	p := &page{view: v, client: v.workspace.server.client}
 	p.heading(d)
 	if d.Comment != "" {
-		p.add("%s", p.prose(d.Comment, commentLength))
+		p.add("%s", p.paragraph(d.Comment, commentLength))
 	}
 	p.columnList(d)
 	for i, writer := range d.Writers[:min(len(d.Writers), shownWriters)] {
@@ -153,7 +153,9 @@ func (p *page) shortLink(id columns.ID) string {
 func (p *page) dependents(d *analysis.Description) {
 	label, none := "Used by", "Nothing in the workspace uses it."
 	if d.Entity.Name.Space == facts.URN {
-		label, none = "Held by", "Nothing in the workspace holds it."
+		label, none = "Held by", "Nothing in the workspace holds this version."
+	} else if len(d.Writers) > 0 {
+		none = "Nothing in the workspace reads it."
 	}
 	if len(d.Gaps) > 0 {
 		none = "No use of it could be proved."

@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -39,15 +40,25 @@ func (p *page) prose(text string, limit int) string {
 	}
 	var escaped strings.Builder
 	for i, r := range text {
-		// An address is a link even bare, and some marks begin a list or heading.
+		// An address is a link even bare.
 		linkish := r == ':' && strings.HasPrefix(text[i:], "://") || r == '.' && strings.HasSuffix(text[:i], "www") || r == '@'
-		leading := strings.ContainsRune("-+=#>.)", r) && strings.Trim(text[:i], "0123456789") == ""
-		if strings.ContainsRune("\\`*_[]<&~|$", r) || linkish || leading {
+		if strings.ContainsRune("\\`*_[]<&~|$", r) || linkish {
 			escaped.WriteByte('\\')
 		}
 		escaped.WriteRune(r)
 	}
 	return escaped.String()
+}
+
+var blockMarker = regexp.MustCompile(`^\d*[-+=#>.)]`)
+
+// paragraph is prose for text that starts a line, where more marks have a meaning.
+func (p *page) paragraph(text string, limit int) string {
+	text = p.prose(text, limit)
+	if marker := blockMarker.FindString(text); marker != "" && p.client.markdown {
+		return text[:len(marker)-1] + `\` + text[len(marker)-1:]
+	}
+	return text
 }
 
 // fence returns a run of backticks longer than any in text.

@@ -3,7 +3,11 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
+	"math"
 	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
 
 	"forge-lsp/analysis"
 )
@@ -36,11 +40,37 @@ func (s *Store) Query(ctx context.Context, query string) (result Result, err err
 			if err := rows.Scan(targets...); err != nil {
 				return err
 			}
+			for i := range row {
+				row[i] = plain(row[i])
+			}
 			result.Rows = append(result.Rows, row)
 		}
 		return rows.Err()
 	})
 	return result, err
+}
+
+// plain turns the driver's own types into values that print and marshal as users expect.
+func plain(value any) any {
+	switch value := value.(type) {
+	case duckdb.Decimal:
+		return value.Float64()
+	case float32:
+		return plain(float64(value))
+	case float64:
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return fmt.Sprint(value)
+		}
+	case []any:
+		for i := range value {
+			value[i] = plain(value[i])
+		}
+	case map[string]any:
+		for key := range value {
+			value[key] = plain(value[key])
+		}
+	}
+	return value
 }
 
 // cachePatience is how long a reader waits for a busy store before it parses for itself.

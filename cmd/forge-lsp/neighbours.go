@@ -39,7 +39,7 @@ func vias() (all []string) {
 	for role := columns.Value; role <= columns.Rows; role++ {
 		all = append(all, role.String())
 	}
-	return append(all, "read", "write")
+	return append(all, analysis.ViaRead, analysis.ViaWrite)
 }
 
 func statusUnlessVerified(status columns.Status) string {

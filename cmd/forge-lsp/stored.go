@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -133,9 +132,6 @@ func (r rowObjects) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	for _, row := range r.Rows {
 		err = errors.Join(err, encoder.WriteToken(jsontext.BeginObject))
 		for i, value := range row {
-			if number, ok := value.(float64); ok && (math.IsNaN(number) || math.IsInf(number, 0)) {
-				value = fmt.Sprint(number)
-			}
 			err = errors.Join(err, encoder.WriteToken(jsontext.String(r.Columns[i])), json.MarshalEncode(encoder, value))
 		}
 		if err = errors.Join(err, encoder.WriteToken(jsontext.EndObject)); err != nil {

@@ -264,7 +264,7 @@ func (b *binder) copyRows(node tree.Node) {
 	b.out.Operations[b.operation].Outputs = []slot{table.scopes[0].slot}
 	for position, at := range copied {
 		if at != noSlot {
-			b.derive(at, columns.Derivation{Expression: b.tokens.Range(0, b.nameToken(relation)+1), Category: columns.CategoryRuntime, Ordinal: int32(position)})
+			b.derive(at, columns.Derivation{Expression: b.tokens.Range(0, b.tokens.Find(0, "from")+2), Category: columns.CategoryRuntime, Ordinal: int32(position)})
 		}
 	}
 }

@@ -184,7 +184,12 @@ func (b *binder) additionsTo(asset *facts.Asset) (additions []*facts.Asset) {
 // relation binds a RangeVar.
 func (b *binder) relation(node tree.Node, how search, access facts.Access, optional bool) (slot, meaning) {
 	found := b.find(node.Str(tree.Schemaname), node.Str(tree.Relname), how)
-	return b.mention(found, b.nameSpan(node), access, optional), found
+	span := b.nameSpan(node)
+	if found.missing && !b.inHole(span) && b.inHole(b.tokens.Span(b.tokenOf(node))) { // a variable names only its schema
+		found, optional = b.find("", node.Str(tree.Relname), how), true
+		found.status = columns.Inferred
+	}
+	return b.mention(found, span, access, optional), found
 }
 
 // mention records a use of a relation, and says so if it is missing and not optional.

@@ -17,7 +17,15 @@ func (b *binder) tokenOf(node tree.Node) int {
 }
 
 // nameToken returns the last token of the dotted name at which a node starts.
-func (b *binder) nameToken(node tree.Node) int { return b.tokens.LastPart(b.tokenOf(node)) }
+func (b *binder) nameToken(node tree.Node) int {
+	first := b.tokenOf(node)
+	for _, hole := range b.parsed.Holes { // a placeholder is several tokens
+		if hole.Start == b.tokens.At(first).Start {
+			first = b.tokens.Index(hole.End - 1)
+		}
+	}
+	return b.tokens.LastPart(first)
+}
 
 func (b *binder) nameSpan(node tree.Node) facts.Span { return b.tokens.Span(b.nameToken(node)) }
 

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"forge-lsp/internal/lspclient"
+)
+
+type object = lspclient.Object
+
+// program finds one that tests need. Users may lack it, but CI must not.
+func program(t *testing.T, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatalf("%s is not installed", name)
+	} else if err != nil {
+		t.Skipf("%s is not installed", name)
+	}
+	return path
+}
+
+func TestNeovim(t *testing.T) {
+	t.Parallel()
+	nvim, root, home, bin := program(t, "nvim"), t.TempDir(), t.TempDir(), t.TempDir()
+	if exec.Command(nvim, "--clean", "--headless", "-c", `if has("nvim-0.11") | quit | else | cquit | endif`).Run() != nil && os.Getenv("CI") == "" {
+		t.Skip("nvim is older than 0.11")
+	}
+	if out, err := exec.Command("go", "build", "-o", bin, ".").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	must(t, os.CopyFS(root, os.DirFS(testdata+"/example")))
+	must(t, os.Mkdir(filepath.Join(root, ".git"), 0o700))
+
+	// The configuration under test is the one that the README tells users to paste.
+	readme, err := os.ReadFile("../../README.md")
+	must(t, err)
+	_, rest, _ := strings.Cut(string(readme), "```lua\n")
+	configuration, _, _ := strings.Cut(rest, "```")
+	write(t, filepath.Join(bin, "init.lua"), configuration)
+
+	script, err := filepath.Abs(testdata + "/neovim.lua")
+	must(t, err)
+	editor := exec.Command(nvim, "--clean", "--headless", "--cmd", "luafile "+filepath.Join(bin, "init.lua"), "-l", script)
+	editor.Dir = root
+	editor.Env = append(os.Environ(), "DATAFORGE_HOME="+home, "XDG_STATE_HOME="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	if out, err := editor.CombinedOutput(); err != nil || !strings.Contains(string(out), "all steps passed") {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	expect(t, "expression\nround(t.fare_cents, -2)", func() string {
+		return query(home, `SELECT expression FROM column_derivations JOIN column_references ON column_id = target_column_id
+			WHERE table_name = 'staging.trips' AND column_name = 'rounded'`)
+	})
+}
+
+func TestWindowsShareOneStore(t *testing.T) {
+	t.Parallel()
+	home, shared := t.TempDir(), t.TempDir()
+	roots := []string{shared, shared, t.TempDir()}
+	var windows sync.WaitGroup
+	for i, root := range roots {
+		file := fmt.Sprintf("w%d.sql", i)
+		write(t, filepath.Join(root, file), "-- end")
+		client := serve(t, root, home, nil)
+		windows.Go(func() {
+			for n := range 8 {
+				for _, command := range []string{fmt.Sprintf("edit %s -- end => CREATE TABLE t%d_%d (a int); -- end", file, i, n), "save " + file, "diagnostics"} {
+					if _, err := client.Run(command); err != nil {
+						t.Error(err)
+					}
+				}
+			}
+		})
+		defer func() {
+			if must(t, client.Close()); len(client.Notices()) > 0 {
+				t.Errorf("window %d was told: %v", i, client.Notices())
+			}
+		}()
+	}
+	windows.Wait()
+	expect(t, "tables\n8\n16", func() string {
+		return query(home, "SELECT count(*) AS tables FROM assets GROUP BY workspace_id ORDER BY 1")
+	})
+}
+
+func TestShutdownFinishesTheLastSave(t *testing.T) {
+	t.Parallel()
+	root, home := t.TempDir(), t.TempDir()
+	write(t, filepath.Join(root, "a.sql"), "CREATE TABLE old (a int);")
+	client := serve(t, root, home, nil)
+	for _, command := range []string{"diagnostics", "edit a.sql old => new", "save a.sql"} {
+		shows(t, client, command)()
+	}
+	must(t, client.Close())
+	if got := query(home, "SELECT name FROM assets"); got != "name\nnew" {
+		t.Errorf("the store has:\n%s", got)
+	}
+}
+
+func TestWorksFromMemoryWithADamagedStore(t *testing.T) {
+	t.Parallel()
+	root, home := t.TempDir(), t.TempDir()
+	write(t, filepath.Join(root, "a.sql"), "CREATE TABLE t (a int); SELECT a FROM t;")
+	write(t, filepath.Join(home, "dataforge.duckdb"), strings.Repeat("junk", 9000))
+	client := serve(t, root, home, nil)
+	expect(t, "a.sql:1: CREATE TABLE t («a» int); SELECT a FROM t;", shows(t, client, "definition a.sql SELECT |a"))
+	shows(t, client, "edit a.sql int => text")()
+	shows(t, client, "save a.sql")()
+	must(t, client.Close())
+	if notices := client.Notices(); len(notices) != 1 || !strings.Contains(notices[0], "left as it is") {
+		t.Errorf("want one message, got %q", notices)
+	}
+}
+
+func TestFoldersAndLoneFiles(t *testing.T) {
+	t.Parallel()
+	root := t.TempDir()
+	for name, content := range map[string]string{
+		"ä b/t.sql": "CREATE TABLE t (one int);", "ä b/q.sql": "SELECT two FROM t;",
+		"two/t.sql": "CREATE TABLE t (two int);", "two/q.sql": "SELECT one FROM t;",
+	} {
+		write(t, filepath.Join(root, name), content)
+	}
+	folder := func(name string) []object {
+		return []object{{"uri": (&lspclient.Client{Root: root}).URI(name), "name": name}}
+	}
+	client := serve(t, root, t.TempDir(), object{"workspaceFolders": folder("ä b"), "capabilities": object{"window": object{"workDoneProgress": true}}})
+	defer func() { must(t, client.Close()) }()
+	problems := func() string {
+		published, err := client.Diagnostics("ä b/q.sql")
+		must(t, err)
+		var found []string
+		for _, name := range []string{"ä b/q.sql", "two/q.sql"} {
+			for _, d := range published[client.URI(name)] {
+				found = append(found, name+" "+d.Code)
+			}
+		}
+		return strings.Join(found, ", ")
+	}
+	change := func(kind, name string) {
+		must(t, client.Notify("workspace/didChangeWorkspaceFolders", object{"event": object{kind: folder(name)}}))
+	}
+
+	must(t, client.Open("two/q.sql", "SELECT one FROM t;"))
+	expect(t, "ä b/q.sql unresolved-column, two/q.sql unresolved-relation", problems)
+	change("added", "two")
+	expect(t, "ä b/q.sql unresolved-column, two/q.sql unresolved-column", problems)
+	change("removed", "ä b")
+	expect(t, "two/q.sql unresolved-column", problems)
+	change("removed", "two")
+	expect(t, "two/q.sql unresolved-relation", problems)
+	must(t, client.Discard("two/q.sql"))
+	expect(t, "", problems)
+
+	expect(t, "2 2", func() string {
+		notices := strings.Join(client.Notices(), "\n")
+		return fmt.Sprint(strings.Count(notices, `"kind":"begin"`), strings.Count(notices, `"kind":"end"`))
+	})
+}
