@@ -45,11 +45,7 @@ func (s *Snapshot) Describe(path string, offset int32) *Description {
 	// A name that both reads a column and makes a stored one is described as the
 	// latter, whose lineage begins with the former.
 	m := marks[max(0, slices.IndexFunc(marks, func(m mark) bool { return m.defines && m.Step().Physical(m.slot) }))]
-	step := m.Step()
-	slot := step.origin(m.slot)
-	if alias := step.Symbols[slot]; alias.Kind == facts.AliasSymbol && alias.Parent != columns.NoSlot {
-		slot = alias.Parent
-	}
+	step, slot := m.Step(), m.meant()
 	var description *Description
 	if step.Physical(slot) {
 		description = s.DescribeID(step.Symbols[slot].ID)

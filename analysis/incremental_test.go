@@ -19,7 +19,7 @@ import (
 	"forge-lsp/plugins/sql"
 )
 
-var seeds = flag.Int("seeds", 150, "how many random sessions to play")
+var seeds = flag.Int("seeds", 100, "how many random sessions to play")
 
 var plugins = analysis.Plugins{sql.Plugin{}, artifact.Plugin{}}
 

@@ -61,6 +61,26 @@ func (b *Bound) origin(slot columns.Slot) columns.Slot {
 	return slot
 }
 
+// storedAs returns the physical column that a star makes of a CTE's or subquery's, or else slot itself.
+func (b *Bound) storedAs(slot columns.Slot) columns.Slot {
+	for i := 0; i < len(b.Symbols) && !b.Physical(slot); i++ {
+		if namesake := b.Symbols[i].Namesake; b.Physical(columns.Slot(i)) && namesake != columns.NoSlot && b.origin(namesake) == slot {
+			return columns.Slot(i)
+		}
+	}
+	return slot
+}
+
+// meant returns the symbol that a user means by a mark: through copies and aliases, and as stored if it is.
+func (m mark) meant() columns.Slot {
+	step := m.Step()
+	slot := step.storedAs(step.origin(m.slot))
+	if alias := step.Symbols[slot]; alias.Kind == facts.AliasSymbol && alias.Parent != columns.NoSlot {
+		return alias.Parent
+	}
+	return slot
+}
+
 // Definition returns where the name under the cursor is defined.
 func (s *Snapshot) Definition(path string, offset int32) []Location {
 	marks := s.marksAt(path, offset)
@@ -132,11 +152,7 @@ func (s *Snapshot) DefinitionOf(id columns.ID) Location {
 func (s *Snapshot) Identify(path string, offset int32) []columns.ID {
 	var ids []columns.ID
 	for _, m := range slices.Backward(s.marksAt(path, offset)) {
-		symbol := m.Step().Symbols[m.Step().origin(m.slot)]
-		if symbol.Kind == facts.AliasSymbol && symbol.Parent != columns.NoSlot {
-			symbol = m.Step().Symbols[symbol.Parent]
-		}
-		if symbol.ID.Asset != "" && !slices.Contains(ids, symbol.ID) {
+		if symbol := m.Step().Symbols[m.meant()]; symbol.ID.Asset != "" && !slices.Contains(ids, symbol.ID) {
 			ids = append(ids, symbol.ID)
 		}
 	}
@@ -160,10 +176,13 @@ func (s *Snapshot) References(path string, offset int32, withDefinition bool) []
 	}
 	var physical []columns.ID
 	for _, m := range s.marksAt(path, offset) {
-		if slot := m.Step().origin(m.slot); m.Step().Physical(slot) {
-			physical = append(physical, m.Step().Symbols[slot].ID)
-		} else {
+		step := m.Step()
+		slot := step.origin(m.slot)
+		if !step.Physical(slot) {
 			collect(m.Site, slot)
+		}
+		if slot = step.storedAs(slot); step.Physical(slot) {
+			physical = append(physical, step.Symbols[slot].ID)
 		}
 	}
 	for _, id := range s.withNamesakes(physical...) {

@@ -110,9 +110,7 @@ func (p *page) writer(writer analysis.Writer, d *analysis.Description, budget in
 	if len(lines) > 0 {
 		p.codeBlock(lines)
 	}
-	if tree := p.lineageTree(writer.Inputs, d.ID, budget); tree != "" {
-		p.add("%s\n%s", p.strong("Comes from"), tree)
-	}
+	p.lineageTree(writer.Inputs, d.ID, budget)
 	var shaping []string
 	for _, part := range []struct {
 		label string
@@ -120,7 +118,8 @@ func (p *page) writer(writer analysis.Writer, d *analysis.Description, budget in
 	}{
 		{"Filtered by", []columns.Role{columns.RowFilter, columns.RowMembership}},
 		{"Joined on", []columns.Role{columns.Join}},
-		{"Grouped by", []columns.Role{columns.Group, columns.Partition}},
+		{"Grouped by", []columns.Role{columns.Group}},
+		{"Partitioned by", []columns.Role{columns.Partition}},
 		{"Ordered by", []columns.Role{columns.Order, columns.Sort}},
 	} {
 		var ids []columns.ID
@@ -130,7 +129,7 @@ func (p *page) writer(writer analysis.Writer, d *analysis.Description, budget in
 			}
 		}
 		if len(ids) > 0 {
-			shaping = append(shaping, "- "+part.label+" "+some(len(ids), shownNames-1, func(i int) string { return p.shortLink(ids[i]) }))
+			shaping = append(shaping, "- "+part.label+" "+p.columnLinks(ids, shownNames-1))
 		}
 	}
 	if len(shaping) > 0 {
@@ -148,6 +147,20 @@ func (p *page) shortLink(id columns.ID) string {
 		name = strings.TrimPrefix(name, entity.Name.Schema+".")
 	}
 	return p.link(name, p.DefinitionOf(id))
+}
+
+// columnLinks lists columns, naming a relation only where it differs from the one before.
+func (p *page) columnLinks(ids []columns.ID, limit int) string {
+	return some(len(ids), limit, func(i int) string {
+		switch id := ids[i]; {
+		case id.Key == columns.Rowset:
+			return "the rows of " + p.shortLink(id)
+		case i > 0 && ids[i-1].Asset == id.Asset:
+			return p.link(p.Entity(id.Asset).ColumnName(id.Key), p.DefinitionOf(id))
+		default:
+			return p.shortLink(id)
+		}
+	})
 }
 
 func (p *page) dependents(d *analysis.Description) {

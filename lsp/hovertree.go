@@ -54,8 +54,15 @@ func branches(links []analysis.Link) (grouped []*branch) {
 
 // lineageTree draws inputs and what lies behind them in at most budget lines.
 // It unfolds the nearest levels first; a line that stays folded names its sources.
-func (p *page) lineageTree(inputs []analysis.Link, of columns.ID, budget int) string {
+func (p *page) lineageTree(inputs []analysis.Link, of columns.ID, budget int) {
 	top := branches(inputs)
+	if len(top) == 0 {
+		return
+	}
+	heading, allConditions := "Comes from", !top[0].supplies
+	if allConditions {
+		heading = "Comes from conditions on"
+	}
 	hidden := max(0, len(top)-budget)
 	top = top[:len(top)-hidden]
 	var roots []columns.ID
@@ -96,36 +103,27 @@ func (p *page) lineageTree(inputs []analysis.Link, of columns.ID, budget int) st
 	var draw func(level []*branch, depth int)
 	draw = func(level []*branch, depth int) {
 		for _, b := range level {
-			lines = append(lines, strings.Repeat("  ", depth)+"- "+p.branchLine(b, trace))
+			lines = append(lines, strings.Repeat("  ", depth)+"- "+p.branchLine(b, trace, !b.supplies && (depth > 0 || !allConditions)))
 			draw(b.children, depth+1)
 		}
 	}
 	if draw(top, 0); hidden > 0 {
 		lines = append(lines, fmt.Sprintf("- and %d more relations", hidden))
 	}
-	return strings.Join(lines, "\n")
+	p.add("%s\n%s", p.strong(heading), strings.Join(lines, "\n"))
 }
 
-func (p *page) branchLine(b *branch, trace analysis.Trace) string {
-	line := some(len(b.ids), shownNames, func(i int) string {
-		switch id := b.ids[i]; {
-		case id.Key == columns.Rowset:
-			return "the rows of " + p.shortLink(id)
-		case i == 0:
-			return p.shortLink(id)
-		default:
-			return p.link(p.Entity(id.Asset).ColumnName(id.Key), p.DefinitionOf(id))
-		}
-	})
-	if !b.supplies {
-		line += " (picks)"
+func (p *page) branchLine(b *branch, trace analysis.Trace, asCondition bool) string {
+	line := p.columnLinks(b.ids, shownNames)
+	if asCondition {
+		line += " (in a condition)"
 	}
 	if b.inferred {
 		line += " (inferred)"
 	}
 	if b.children == nil {
 		if sources := trace.Sources(b.ids); len(sources) > 0 {
-			line += " ← " + some(len(sources), 2, func(i int) string { return p.shortLink(sources[i]) })
+			line += " ← " + p.columnLinks(sources, 2)
 		}
 	}
 	return line

@@ -62,8 +62,10 @@ func Watch(ctx context.Context, scanner *Scanner, hints <-chan string, changed f
 			if w.concerns(event) {
 				soon(settle)
 			}
-		case <-failures: // events were lost
-			soon(settle)
+		case lost := <-failures: // the queue overflowed
+			if lost != nil {
+				soon(settle)
+			}
 		case <-timer.C:
 			delay := scan()
 			due = time.Now().Add(delay)

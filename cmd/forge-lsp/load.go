@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,7 +35,7 @@ func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace,
 		return workspace{}, err
 	}
 	if info, err := os.Stat(root); err != nil {
-		return workspace{}, fmt.Errorf("cannot read the folder %s: %w", folder, err.(*os.PathError).Err)
+		return workspace{}, fmt.Errorf("cannot read the folder %s: %w", folder, errors.Unwrap(err))
 	} else if !info.IsDir() {
 		return workspace{}, fmt.Errorf("%s is a file; name the folder of the whole workspace, since its files refer to each other", folder)
 	}

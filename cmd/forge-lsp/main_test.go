@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -186,7 +187,7 @@ func TestCommands(t *testing.T) {
 			// status N ARGUMENTS runs forge-lsp, and requires that exit status.
 			"status": func(ts *testscript.TestScript, _ bool, arguments []string) {
 				got := "0"
-				if exit, failed := ts.Exec("forge-lsp", arguments[1:]...).(*exec.ExitError); failed {
+				if exit, failed := errors.AsType[*exec.ExitError](ts.Exec("forge-lsp", arguments[1:]...)); failed {
 					got = fmt.Sprint(exit.ExitCode())
 				}
 				if got != arguments[0] {

@@ -162,9 +162,10 @@ func (b *binder) comment(node tree.Node) {
 	case o.class == classRelation || o.perTable():
 		found := b.find(o.schema, o.local, loosely)
 		table := b.mention(found, b.tokens.Span(token), facts.Mention, o.incidental)
-		if o.class == classRelation {
+		switch o.class {
+		case classRelation:
 			at = table
-		} else if o.class == classColumn {
+		case classColumn:
 			_, at = b.namedColumn(table, o.member, b.tokens.Span(token+2), false)
 		}
 	}

@@ -272,7 +272,7 @@ func (b *binder) part(node tree.Node) {
 		if node.Has(tree.IfNotExists) {
 			return
 		}
-		if part.ID = existing.ID; node.Kind() == tree.AlterPolicyStmt && !(node.Has(tree.Qual) && node.Has(tree.WithCheck)) {
+		if part.ID = existing.ID; node.Kind() == tree.AlterPolicyStmt && (!node.Has(tree.Qual) || !node.Has(tree.WithCheck)) {
 			part.Holds = slices.Clone(existing.Holds) // the other expression stays
 		}
 	}

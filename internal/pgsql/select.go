@@ -10,13 +10,11 @@ import (
 )
 
 // bareQuery binds a statement whose result is stored nowhere.
-func (b *binder) bareQuery(node tree.Node, outer *level) *scope {
+func (b *binder) bareQuery(node tree.Node, outer *level) {
 	if node.Kind() == tree.SelectStmt {
 		b.begin("SELECT")
 	}
-	result := b.newScope(facts.ResultSymbol, "", facts.Span{})
-	b.query(node, outer, result)
-	return result
+	b.query(node, outer, b.newScope(facts.ResultSymbol, "", facts.Span{}))
 }
 
 // subquery binds a query in an expression or a FROM clause.

@@ -35,7 +35,7 @@ func (p *placeholder) advance(d *draft) bool {
 	p.form, p.forms = p.forms[0], p.forms[1:]
 	switch width := int(p.span.End - p.span.Start); {
 	case p.form == asNothing:
-		d.overwrite(p.span, "", ' ')
+		d.overwrite(p.span, "")
 	case p.form == asName:
 		for at := p.span.Start; at < p.span.End; at++ {
 			if d.sql[at] = d.Text[at]; strings.IndexByte(`:"'${}%()@?`, d.Text[at]) >= 0 {
@@ -43,11 +43,11 @@ func (p *placeholder) advance(d *draft) bool {
 			}
 		}
 	case width == 1:
-		d.overwrite(p.span, "0", ' ')
+		d.overwrite(p.span, "0")
 	case p.form == asString:
-		d.overwrite(p.span, "''", ' ')
+		d.overwrite(p.span, "''")
 	default:
-		d.overwrite(p.span, "$1", ' ')
+		d.overwrite(p.span, "$1")
 	}
 	return true
 }
@@ -77,6 +77,9 @@ func (d *draft) findPlaceholders() []placeholder {
 // touches reports whether token i follows the one before it with no space.
 func (d *draft) touches(i int) bool { return i > 0 && i < d.Len() && d.At(i-1).End == d.At(i).Start }
 
+// continues reports whether token i is the rest of an operator that starts with one of the marks.
+func (d *draft) continues(i int, marks ...string) bool { return d.touches(i) && d.Is(i-1, marks...) }
+
 func (d *draft) placeholderAt(i int, inSubscript bool) placeholder {
 	anything := []form{asValue, asName, asString, asNothing}
 	next := d.At(i + 1).Kind
@@ -96,7 +99,7 @@ func (d *draft) placeholderAt(i int, inSubscript bool) placeholder {
 	case !d.expectsOperand(i):
 	case raw == "?":
 		return placeholder{end: i + 1, forms: []form{asValue}}
-	case raw == "@" && next == lex.Word && !(d.touches(i) && d.Is(i-1, "<", "@", "^")):
+	case raw == "@" && next == lex.Word && !d.continues(i, "<", "@", "^"):
 		return placeholder{end: i + 2, forms: []form{asValue}}
 	case raw == "%" && next == lex.Word && d.Is(i+1, "s"):
 		return placeholder{end: i + 2, forms: []form{asValue, asString}}
@@ -108,7 +111,7 @@ func (d *draft) placeholderAt(i int, inSubscript bool) placeholder {
 
 // expectsOperand reports whether token i stands where a value does, and not an operator.
 func (d *draft) expectsOperand(i int) bool {
-	return d.At(i-1).Kind == lex.Operator && !(d.touches(i) && d.Is(i-1, "@")) || d.Is(i-1, "(", "[", ",") || d.Is(i-1,
+	return d.At(i-1).Kind == lex.Operator && !d.continues(i, "@") || d.Is(i-1, "(", "[", ",") || d.Is(i-1,
 		"select", "where", "and", "or", "not", "when", "then", "else", "case", "like", "ilike", "between", "in",
 		"limit", "offset", "first", "next", "by", "on", "having", "from", "to", "zone", "interval", "escape", "returning")
 }

@@ -24,15 +24,15 @@ func newDraft(text string) *draft {
 }
 
 // overwrite puts replacement at the start of span, and pads the rest.
-func (d *draft) overwrite(span facts.Span, replacement string, padding byte) {
+func (d *draft) overwrite(span facts.Span, replacement string) {
 	for at := span.Start + int32(copy(d.sql[span.Start:span.End], replacement)); at < span.End; at++ {
-		d.sql[at] = padding
+		d.sql[at] = ' '
 	}
 }
 
 // replace overwrites the tokens from first up to end.
 func (d *draft) replace(first, end int, replacement string) {
-	d.overwrite(d.Range(first, end), replacement, ' ')
+	d.overwrite(d.Range(first, end), replacement)
 }
 
 func (d *draft) parse() (*tree.Tree, *tree.Error) { return tree.Parse(string(d.sql), d.Len()) }
@@ -70,7 +70,7 @@ func (d *draft) clean() *Problem {
 		span := facts.Span{Start: token.Start, End: token.End}
 		switch raw := span.Of(d.Text); {
 		case token.Kind == lex.Command:
-			d.overwrite(span, "", ' ')
+			d.overwrite(span, "")
 		case raw == "\x00":
 			return &Problem{Span: span, Message: "NUL byte in SQL; the file is binary, or UTF-16 without a byte-order mark"}
 		case (token.Kind == lex.Word || token.Kind == lex.QuotedName) && !utf8.ValidString(raw):

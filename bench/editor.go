@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"forge-lsp/analysis/text"
+	"forge-lsp/internal/lspclient"
+)
+
+const samples = 1000
+
+var namePattern = regexp.MustCompile(`\w+_\w+`)
+
+func latency(title string, count int, action func(i int) error) error {
+	durations := make([]time.Duration, count)
+	for i := range durations {
+		start := time.Now()
+		if err := action(i); err != nil {
+			return err
+		}
+		durations[i] = time.Since(start)
+	}
+	row(title, "median %s, p95 %s, p99 %s", rounded(percentile(durations, 50)), rounded(percentile(durations, 95)), rounded(percentile(durations, 99)))
+	return nil
+}
+
+// timeEditor times round trips to the server, at names picked at random from the whole workspace.
+func timeEditor(name, root string) error {
+	root, _ = filepath.Abs(root)
+	files, _ := filepath.Glob(filepath.Join(root, "*", "*.sql"))
+	server := exec.Command(*binary, "serve")
+	server.Stderr = os.Stderr
+	start := time.Now()
+	client, err := lspclient.Start(server, root, nil)
+	if err != nil {
+		return err
+	}
+	if _, err := client.Diagnostics("."); err != nil {
+		return err
+	}
+	row("`serve` on "+name+", from start to first answer, warm", "%s", rounded(time.Since(start)))
+	time.Sleep(3 * time.Second) // it compares itself with the store
+
+	random := rand.New(rand.NewPCG(1, 1))
+	cursors := make([]lspclient.Object, samples)
+	for i := range cursors {
+		path, _ := filepath.Rel(root, files[random.IntN(len(files))])
+		content := client.Text(path)
+		names := namePattern.FindAllStringIndex(content.Content, -1)
+		at := content.Position(int32(names[random.IntN(len(names))][0]), text.UTF16)
+		cursors[i] = lspclient.Object{"textDocument": lspclient.Object{"uri": client.URI(path)}, "position": lspclient.Position{Line: at.Line, Character: at.Column}}
+	}
+	for _, method := range []string{"hover", "definition", "references"} {
+		err = errors.Join(err, latency(method, samples, func(i int) error { return client.Call("textDocument/"+method, cursors[i], nil) }))
+	}
+	err = errors.Join(err,
+		timeTyping(client, "keystroke to diagnostics, in a table that 26 scripts read", "copy0/create.sql", "first_careunit VARCHAR(255),"),
+		timeTyping(client, "keystroke to diagnostics, in the largest query", "copy0/apsiii.sql", "ie.subject_id,"),
+		client.Close())
+	if err == nil {
+		row("peak memory of that server", "%d MB", peakMB(server.ProcessState))
+	}
+	return err
+}
+
+// timeTyping types new columns after some text, so the statement is by turns broken and whole.
+func timeTyping(client *lspclient.Client, title, path, after string) error {
+	typed := ""
+	return latency(title, 300, func(i int) error {
+		item := fmt.Sprintf(" stay_id x%02d,", i/13)
+		if strings.HasSuffix(path, "create.sql") {
+			item = fmt.Sprintf(" x%02d integer,", i/13)
+		}
+		before := typed
+		typed += item[i%13 : i%13+1]
+		if err := client.Replace(path, after+before, after+typed); err != nil {
+			return err
+		}
+		_, err := client.Diagnostics(path)
+		return err
+	})
+}

@@ -1,0 +1,173 @@
+// Command bench times the built binary, and sqlglot beside it, on workspaces
+// made from MIMIC-IV. docs/performance.md explains the rows.
+package main
+
+import (
+	_ "embed"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"forge-lsp/analysis"
+)
+
+//go:embed sqlglot_lineage.py
+var sqlglotScript string
+
+var (
+	binary = flag.String("binary", "bin/forge-lsp", "the forge-lsp to time")
+	mimic  = flag.String("mimic", "", "the mimic-iv folder of MIT-LCP/mimic-code")
+	python = flag.String("python", "python3", "a Python that has sqlglot; empty leaves sqlglot out")
+	copies = flag.Int("copies", 150, "the size of the large workspace")
+	keep   = flag.String("keep", "", "build the workspaces in this folder, and leave them there")
+)
+
+func main() {
+	flag.Parse()
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	if *mimic == "" {
+		return errors.New("name the mimic-iv folder of a checkout of MIT-LCP/mimic-code: make bench MIMIC=…")
+	}
+	scratch := *keep
+	if scratch == "" {
+		if scratch, err = os.MkdirTemp("", "forge-lsp-bench"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	}
+	small, large := filepath.Join(scratch, "small"), filepath.Join(scratch, "large")
+	if err := errors.Join(copyMIMIC(small, 10), copyMIMIC(large, *copies), os.Setenv("DATAFORGE_HOME", filepath.Join(scratch, "home"))); err != nil {
+		return err
+	}
+	fmt.Println("| Measure | Result |\n|---|---|")
+	if err := compareExport(small, scratch); err != nil {
+		return err
+	}
+	name := fmt.Sprintf("MIMIC×%d", *copies)
+	for _, measure := range []struct {
+		title     string
+		runs      int
+		arguments []string
+	}{
+		{"`check` of one MIMIC-IV", 9, []string{"check", filepath.Join(small, "copy0")}},
+		{"cold `check` of " + name, 3, []string{"check", large}},
+		{"cold `export` of " + name, 3, []string{"export", large}},
+		{"first `index` of " + name, 1, []string{"index", large}},
+		{"`check` of " + name + " with a warm `parse_cache`", 3, []string{"check", large}},
+	} {
+		result, err := timeCommand(measure.runs, *binary, measure.arguments...)
+		if err != nil {
+			return err
+		}
+		row(measure.title, "%s", result)
+	}
+	return timeEditor(name, large)
+}
+
+func row(title, format string, arguments ...any) {
+	fmt.Printf("| %s | %s |\n", title, fmt.Sprintf(format, arguments...))
+}
+
+// copyMIMIC writes create.sql and the concept scripts some number of times, each copy with schemas of its own.
+func copyMIMIC(to string, count int) error {
+	sources, _ := filepath.Glob(filepath.Join(*mimic, "concepts_postgres", "*", "*.sql"))
+	for _, source := range append(sources, filepath.Join(*mimic, "buildmimic", "postgres", "create.sql")) {
+		data, err := os.ReadFile(source)
+		if err != nil {
+			return err
+		}
+		for n := range count {
+			folder := filepath.Join(to, fmt.Sprint("copy", n))
+			text := strings.ReplaceAll(string(data), "mimiciv_", fmt.Sprintf("m%d_", n))
+			if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, filepath.Base(source)), []byte(text), 0o600)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type timing struct {
+	median time.Duration
+	peakMB int64
+	output []byte
+}
+
+func (t timing) String() string { return fmt.Sprintf("%s, %d MB", rounded(t.median), t.peakMB) }
+
+func rounded(d time.Duration) string {
+	if d >= time.Second {
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	}
+	return fmt.Sprintf("%.3g ms", d.Seconds()*1000)
+}
+
+// timeCommand times whole processes.
+func timeCommand(runs int, program string, arguments ...string) (result timing, err error) {
+	var durations []time.Duration
+	for range runs {
+		command := exec.Command(program, arguments...)
+		command.Stderr = os.Stderr
+		start := time.Now()
+		if result.output, err = command.Output(); err != nil {
+			return result, fmt.Errorf("%s %s: %w", program, arguments[0], err)
+		}
+		durations, result.peakMB = append(durations, time.Since(start)), max(result.peakMB, peakMB(command.ProcessState))
+	}
+	result.median = percentile(durations, 50)
+	return result, nil
+}
+
+func percentile(durations []time.Duration, percent int) time.Duration {
+	slices.Sort(durations)
+	return durations[len(durations)*percent/100]
+}
+
+func compareExport(workspace, scratch string) error {
+	ours, err := timeCommand(9, *binary, "export", workspace)
+	if err != nil {
+		return err
+	}
+	if row("cold `export` of MIMIC×10", "%s", ours); *python == "" {
+		return nil
+	}
+	var export analysis.Export
+	if err := json.Unmarshal(ours.output, &export); err != nil {
+		return err
+	}
+	schemas := map[string]map[string]map[string]string{}
+	for _, asset := range export.Assets {
+		schema, table, _ := strings.Cut(asset.Name, ".")
+		if schemas[schema] == nil {
+			schemas[schema] = map[string]map[string]string{}
+		}
+		schemas[schema][table] = map[string]string{}
+		for _, column := range asset.Columns {
+			schemas[schema][table][column.Name] = "unknown"
+		}
+	}
+	encoded, err := json.Marshal(schemas)
+	script, schemaFile := filepath.Join(scratch, "peer.py"), filepath.Join(scratch, "schema.json")
+	if err := errors.Join(err, os.WriteFile(schemaFile, encoded, 0o600), os.WriteFile(script, []byte(sqlglotScript), 0o600)); err != nil {
+		return err
+	}
+	theirs, err := timeCommand(3, *python, script, workspace, schemaFile)
+	if err == nil {
+		row("the same lineage by "+strings.TrimSpace(string(theirs.output)), "%s: %.0f times as long", theirs, float64(theirs.median)/float64(ours.median))
+	}
+	return err
+}
