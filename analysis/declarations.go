@@ -51,7 +51,7 @@ func (declarations) each(file *member, visit func(scopedName, declared)) (visite
 	if file.Guest {
 		return nil
 	}
-	for i, step := range file.steps() {
+	for i, step := range file.steps {
 		for _, declaration := range step.Declares {
 			for _, pattern := range patternsOf(declaration.Name) {
 				visit(scoped(file.sequence.database, pattern), declared{declaration.Outline, file, i, step.Until != 0})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
 )
 
@@ -15,17 +16,11 @@ type deletionCheck struct {
 	*Snapshot
 	file *File
 	// replaced holds the names that the script has dropped or redefined so far.
-	replaced    map[facts.Name]bool
+	replaced map[facts.Name]bool
+	// doubtful means that an earlier statement may have dropped things that we do not know of.
+	doubtful    bool
 	watched     map[string]struct{}
 	diagnostics []Diagnostic
-}
-
-// impact is what the deletions at one place in a statement affect.
-type impact struct {
-	held, broken, unknown []Related
-	// certain means that a holder is known to exist when the statement runs.
-	certain bool
-	visited map[columns.ID]bool
 }
 
 func checkDeletions(s *Snapshot, file *File) deletionCheck {
@@ -33,21 +28,22 @@ func checkDeletions(s *Snapshot, file *File) deletionCheck {
 	if !slices.ContainsFunc(file.Steps, func(step Step) bool { return len(step.Deletions) > 0 }) {
 		return c
 	}
-	c.replaced, c.watched = map[facts.Name]bool{}, map[string]struct{}{facts.AnyName: {}}
+	c.replaced, c.watched = map[facts.Name]bool{}, map[string]struct{}{}
 	for i, step := range file.Steps {
 		for _, effect := range step.Effects {
 			if effect.Gone || step.Subject != columns.NoSlot {
 				c.replaced[effect.Name] = true
 			}
 		}
-		found := impact{visited: map[columns.ID]bool{}}
+		var found impact
 		for n, deletion := range step.Deletions {
 			c.check(Site{file, i}, deletion, &found)
 			if n+1 == len(step.Deletions) || step.Deletions[n+1].Span != deletion.Span {
 				c.report(Site{file, i}, deletion, found)
-				found = impact{visited: map[columns.ID]bool{}}
+				found = impact{}
 			}
 		}
+		c.doubtful = c.doubtful || step.Opaque
 	}
 	return c
 }
@@ -62,8 +58,8 @@ func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
 	target := step.Symbols[deletion.Target]
 	lost := append([]columns.ID{target.ID}, deletion.Followers...)
 	for _, id := range deletion.Holders {
-		if c.watch(id.Asset) != nil && !found.visited[id] {
-			found.visited[id], found.certain = true, true
+		if c.watch(id.Asset) != nil && found.visit(id) {
+			found.certain = !c.doubtful && !deletion.Conditional
 			found.held = append(found.held, c.describeHolder(id, target.ID, at))
 			if deletion.Cascade {
 				lost = append(lost, id)
@@ -73,72 +69,57 @@ func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
 	if step.Until != 0 {
 		return // no other file sees what this statement does
 	}
-	for next := 0; next < len(lost); next++ {
-		lost = append(lost, c.checkOthers(at, deletion, lost[next], found)...)
+	// Others see a deletion that is applied, so their references to it are broken by now.
+	applied := func(id columns.ID) bool {
+		return c.file.History || c.file.sameSequence(c.Entity(id.Asset).Definition.File)
+	}
+	lost = c.spread(lost, found, spreading{
+		loss: deletion.Loss, cascade: deletion.Cascade, entity: c.watch,
+		holds: func(holder *Entity, id columns.ID) bool {
+			return !applied(id) && !c.file.sameSequence(holder.Definition.File) && !c.droppedFirst(holder)
+		},
+		users: func(id columns.ID) func(use) bool {
+			name, recreated := c.formerName(at, id), c.recreation(at, id)
+			return func(u use) bool {
+				switch subject := c.subjectOf(u.Site); {
+				case u.sameStatement(at), recreated.serves(u, id):
+					return false
+				case c.file.sameSequence(u.File): // a later statement of the script has an error of its own
+					return u.broken() && subject != nil && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
+				case applied(id):
+					return u.broken() && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
+				default:
+					return (subject == nil || !c.droppedFirst(subject)) && (deletion.Loss != facts.Naming || u.Access.Named() && (!u.File.History || u.Step().Phase == plugin.Late))
+				}
+			}
+		},
+	})
+	for _, id := range lost {
+		entity := c.Entity(id.Asset)
+		if entity == nil || deletion.Loss == facts.Typing || c.recreation(at, id).Asset != nil {
+			continue
+		}
+		name := c.formerName(at, id)
+		c.watched[name], c.watched[string(entity.Name.ExternalID(c.file.Database))] = struct{}{}, struct{}{}
+		if !applied(id) || id.IsColumn() || len(c.called(c.file.Database, entity.Name)) == 0 {
+			for _, gap := range c.gaps(c.file.Database, name) {
+				found.unknown = append(found.unknown, Related{Location: gap.Location, Who: gap.Reason})
+			}
+		}
 	}
 }
 
-// checkOthers looks at the users of one lost asset or column, apart from those
-// that the binder already knew of. It returns what a cascade takes along.
-func (c *deletionCheck) checkOthers(at Site, deletion facts.Deletion, id columns.ID, found *impact) (cascaded []columns.ID) {
-	entity := c.watch(id.Asset)
-	if entity == nil {
-		return nil
-	}
-	name := c.word(id)
+// formerName returns what an asset or column was called when a statement took it away.
+func (c *deletionCheck) formerName(at Site, id columns.ID) string {
 	if slot := at.Step().slotOf(id); slot != columns.NoSlot && id.IsColumn() {
-		name = at.Step().Symbols[slot].Name
+		return at.Step().Symbols[slot].Name
 	}
-	for _, effect := range at.Step().Effects { // as it was called then
+	for _, effect := range at.Step().Effects {
 		if effect.Gone && effect.Asset.ID == id.Asset && !id.IsColumn() {
-			name = effect.Name.Word()
+			return effect.Name.Word()
 		}
 	}
-	// Others see a deletion that is applied, so their references to it are broken by now.
-	applied := c.file.History || entity.Definition.File == c.file
-	recreated := c.recreation(at, id)
-	for _, u := range c.uses(id, func(u use) bool {
-		switch {
-		case u.File == c.file && !u.broken(), u.sameStatement(at):
-			return false
-		case applied:
-			return u.broken() && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
-		default:
-			return deletion.Loss != facts.Naming || u.Access.Named() && !u.File.History
-		}
-	}) {
-		subject := c.subjectOf(u.Site)
-		if subject != nil {
-			c.watch(subject.ID)
-		}
-		if !c.standing(u.Site) || u.File == c.file && u.Step().Subject == columns.NoSlot || recreated.serves(u, id) ||
-			!applied && subject != nil && c.droppedFirst(subject) {
-			continue
-		}
-		hold, holds := holdOn(subject, id)
-		switch {
-		case deletion.Loss == facts.Typing && (!hold.Pins || u.broken()):
-		case !holds || deletion.Loss == facts.Naming || u.broken():
-			if u.Access != facts.ReadRow {
-				found.broken = append(found.broken, c.describeUse(u))
-			}
-		case !hold.Follows && (subject.ID != id.Asset || id.IsColumn()):
-			if holder := (columns.ID{Asset: subject.ID, Key: hold.By}); !found.visited[holder] {
-				found.visited[holder] = true
-				found.held = append(found.held, Related{u.location(), c.describe(holder), "depends on " + c.Name(id)})
-				if deletion.Cascade {
-					cascaded = append(cascaded, holder)
-				}
-			}
-		}
-	}
-	if deletion.Loss != facts.Typing && recreated.Asset == nil && (!applied || len(c.called(c.file.Database, entity.Name)) == 0 || id.IsColumn()) {
-		c.watched[name] = struct{}{}
-		for _, gap := range c.gaps(c.file.Database, name) {
-			found.unknown = append(found.unknown, Related{Location: gap.Location, Who: gap.Reason})
-		}
-	}
-	return cascaded
+	return c.word(id)
 }
 
 func (c *deletionCheck) droppedFirst(subject *Entity) bool {
@@ -147,21 +128,6 @@ func (c *deletionCheck) droppedFirst(subject *Entity) bool {
 	}
 	owner := c.watch(subject.Owner)
 	return owner != nil && c.replaced[owner.Name]
-}
-
-// holdOn returns the strongest hold that holder has on a column, or on any part of an asset.
-func holdOn(holder *Entity, id columns.ID) (hold facts.Hold, holds bool) {
-	if holder == nil {
-		return hold, false
-	}
-	for _, h := range holder.Holds {
-		if h.On == id || h.On.Whole() == id {
-			if hold, holds = h, true; h.Follows {
-				break
-			}
-		}
-	}
-	return hold, holds
 }
 
 // recreation is what a script makes, further down, under a name that it drops.
@@ -205,7 +171,7 @@ func (r recreation) serves(u use, id columns.ID) bool {
 // describeHolder points at the place where a holder, as it stood before a
 // statement, uses the target, or else at its name.
 func (c *deletionCheck) describeHolder(holder, target columns.ID, before Site) Related {
-	related := Related{Location: before.Locate(facts.Span{}), Who: c.describe(holder)}
+	related := Related{Location: before.Locate(facts.Span{}), Who: c.Phrase(holder), ID: holder}
 	for _, site := range c.makers(holder.Asset) {
 		step := site.Step()
 		slot := step.slotOf(holder)
@@ -232,8 +198,11 @@ func (c *deletionCheck) report(at Site, deletion facts.Deletion, found impact) {
 		if len(related) > 0 && !slices.Contains(at.Step().Ignores, code) {
 			related = uniqueRelated(related)
 			message := fmt.Sprintf(format, name, summarise(related))
-			c.diagnostics = append(c.diagnostics, Diagnostic{location, severity, code, message, related})
+			c.diagnostics = append(c.diagnostics, Diagnostic{location, severity, code, message, related, nil})
 		}
+	}
+	if len(found.firm) > 0 {
+		found.held, deletion.Cascade = found.firm, false
 	}
 	switch {
 	case deletion.Cascade:

@@ -62,16 +62,9 @@ func (d *Document) Hash() string {
 	return d.hash
 }
 
-func (d *Document) steps() []plugin.Step {
-	if d == nil || d.Unit == nil {
-		return nil
-	}
-	return d.Unit.Steps()
-}
-
 func (d *Document) traits() plugin.Traits {
 	if d.Unit == nil {
-		return 0
+		return nil
 	}
 	return d.Unit.Traits()
 }

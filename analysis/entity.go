@@ -67,7 +67,7 @@ func (s *Snapshot) fold(id columns.AssetID) *Entity {
 	for _, inHistory := range []bool{false, true} {
 		for _, site := range sites {
 			step := site.Step()
-			if site.File.History != inHistory || !inHistory && site.File != home.File || step.Until != 0 && site != home {
+			if site.File.History != inHistory || !inHistory && !site.File.sameSequence(home.File) || step.Until != 0 && site != home {
 				continue
 			}
 			for _, effect := range step.Effects {
@@ -79,7 +79,7 @@ func (s *Snapshot) fold(id columns.AssetID) *Entity {
 		}
 	}
 	for _, site := range sites {
-		if !site.File.History && site.File != home.File && !site.File.Guest && site.Step().Until == 0 {
+		if !site.File.History && !site.File.sameSequence(home.File) && !site.File.Guest && site.Step().Until == 0 {
 			entity.addColumns(site.Step())
 		}
 	}
@@ -226,7 +226,7 @@ func (s *Snapshot) Label(id columns.ID) string {
 
 func (s *Snapshot) assetName(entity *Entity) string {
 	if entity.Owner != "" {
-		return entity.Name.String() + " on " + s.Name(columns.ID{Asset: entity.Owner})
+		return entity.Kind.Prose() + " " + entity.Name.String() + " on " + s.Name(columns.ID{Asset: entity.Owner})
 	}
 	return entity.Name.String()
 }

@@ -134,7 +134,7 @@ func (e *env) knows(d declared) bool { return !d.passing || d.file == e.file }
 
 func (e *env) originOf(d declared) plugin.Origin {
 	switch {
-	case d.file.sequence == e.sequence && e.phase != plugin.Late && d.file.start+d.step > e.position:
+	case d.file.sequence == e.sequence && e.phase != plugin.Late && d.file.position(d.step) > e.position:
 		return plugin.OwnLater
 	case d.file.sequence == e.sequence:
 		return plugin.Own
@@ -178,10 +178,17 @@ func (e *env) meaningOf(name facts.Name, bind bool) []plugin.Answer {
 			return nil // it does not exist yet, whatever a dump beside the history says
 		case origin == plugin.OwnLater && later == nil:
 			later = d.outline
-		case origin == plugin.Elsewhere && len(scripts) > 0 && scripts[len(scripts)-1].file == d.file:
-			scripts[len(scripts)-1] = d
 		case origin == plugin.Elsewhere:
-			scripts = append(scripts, d)
+			// Each script answers once. Its files need not be next to each other by path.
+			i := len(scripts) - 1
+			for i >= 0 && scripts[i].file.sequence != d.file.sequence && len(d.file.sequence.files) > 1 {
+				i--
+			}
+			if i < 0 || scripts[i].file.sequence != d.file.sequence {
+				scripts = append(scripts, d)
+			} else if scripts[i].file == d.file {
+				scripts[i] = d
+			}
 		}
 	}
 	answers := e.nearest(name, scripts, bind && !e.sequence.history)
@@ -234,7 +241,14 @@ func (e *env) nearest(name facts.Name, scripts []declared, bind bool) []plugin.A
 func (e *env) exported(name facts.Name, d declared, bind bool) write {
 	if bind {
 		other := d.file.sequence
-		end := max(d.step, other.lastAlter) + 1
+		end := max(d.file.position(d.step), other.lastAlter) + 1
+		if len(other.files) > 1 {
+			for _, again := range e.declarationsOf(name) {
+				if again.file.sequence == other {
+					end = max(end, again.file.position(again.step)+1)
+				}
+			}
+		}
 		if e.advance(other, end) {
 			return other.latest(name, end, forever-1)
 		}
@@ -242,10 +256,8 @@ func (e *env) exported(name facts.Name, d declared, bind bool) write {
 			e.sequence.cyclicFrom = min(e.sequence.cyclicFrom, e.position)
 		}
 	}
-	for _, step := range d.file.steps()[d.step:] {
-		if step.Phase == plugin.Alter {
-			return write{asset: d.outline.Opened()}
-		}
+	if len(d.file.sequence.files) > 1 || slices.ContainsFunc(d.file.steps[d.step:], func(step plugin.Step) bool { return step.Phase == plugin.Alter }) {
+		return write{asset: d.outline.Opened()}
 	}
 	return write{asset: d.outline}
 }

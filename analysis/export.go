@@ -55,7 +55,7 @@ type ExportedEdge struct {
 
 // Export returns the graph, in a stable order.
 func (s *Snapshot) Export() Export {
-	entities := slices.DeleteFunc(s.Entities(), func(e *Entity) bool { return e.Owner != "" || !e.Defined() && !s.readOrWritten(e.ID) })
+	entities := slices.DeleteFunc(s.Entities(), func(e *Entity) bool { return e.Owner != "" || !e.Defined() && !s.fromOutside(e) })
 	export := Export{Assets: make([]ExportedAsset, len(entities))}
 	Parallel(len(entities), func(i int) { export.Assets[i] = s.exportAsset(entities[i]) })
 	for _, entity := range entities {
@@ -73,9 +73,12 @@ func (s *Snapshot) Export() Export {
 	return export
 }
 
-// readOrWritten tells a table from outside the workspace from a name that is only dropped or referred to.
-func (s *Snapshot) readOrWritten(id columns.AssetID) bool {
-	return slices.ContainsFunc(s.uses(columns.ID{Asset: id}, func(use) bool { return true }), func(u use) bool { return len(u.Step().Edges) == 0 })
+// fromOutside tells a table from outside the workspace from a name that is only
+// dropped, that is ambiguous, or that lives only while a function runs.
+func (s *Snapshot) fromOutside(e *Entity) bool {
+	_, _, external := facts.SplitExternalID(e.ID)
+	return external && e.Name.Space == facts.Relation && len(s.called(e.Database(), e.Name)) == 0 &&
+		len(s.uses(columns.ID{Asset: e.ID}, func(use) bool { return true })) > 0
 }
 
 func (s *Snapshot) exportAsset(entity *Entity) ExportedAsset {
@@ -86,6 +89,7 @@ func (s *Snapshot) exportAsset(entity *Entity) ExportedAsset {
 	if asset.File = entity.Definition.File.Path; entity.Name.Space == facts.URN {
 		asset.Title = s.Note(columns.ID{Asset: entity.ID}).Title
 	}
+	passed := map[passage]bool{}
 	positions := make(map[columns.Key]int, len(entity.Columns))
 	for i, column := range entity.Columns {
 		positions[column.Key] = i
@@ -99,7 +103,14 @@ func (s *Snapshot) exportAsset(entity *Entity) ExportedAsset {
 		for _, output := range step.outputs() {
 			target := step.Symbols[output.target].ID
 			if i, listed := positions[target.Key]; listed && target.Asset == entity.ID {
-				s.exportFlow(&asset.Columns[i], step, output, columns.Value, map[passage]bool{})
+				column := &asset.Columns[i]
+				column.Unresolved = column.Unresolved || output.status == columns.Unresolved
+				for _, input := range output.inputs {
+					s.stored(step.Symbols[input.Source].ID, columns.Passage{Role: input.Role}, passed, func(source columns.ID, way columns.Passage) {
+						column.Inputs = append(column.Inputs, s.exportInput(source, way.Role.String()))
+					})
+				}
+				clear(passed)
 			}
 		}
 	}
@@ -108,36 +119,6 @@ func (s *Snapshot) exportAsset(entity *Entity) ExportedAsset {
 		asset.Columns[i].Inputs = sortedInputs(asset.Columns[i].Inputs)
 	}
 	return asset
-}
-
-// passage is a way through a function's result.
-type passage struct {
-	result columns.ID
-	role   columns.Role
-}
-
-// exportFlow adds the inputs of a flow to a column. A function's result is no
-// stored column, so it gives way to what the function's body reads.
-func (s *Snapshot) exportFlow(column *ExportedColumn, step Step, reaching flow, outer columns.Role, passed map[passage]bool) {
-	column.Unresolved = column.Unresolved || reaching.status == columns.Unresolved
-	for _, input := range reaching.inputs {
-		source, role := step.Symbols[input.Source].ID, outer.Then(input.Role)
-		if s.Entity(source.Asset).Name.Space != facts.Routine {
-			column.Inputs = append(column.Inputs, s.exportInput(source, role.String()))
-			continue
-		}
-		if passed[passage{source, role}] {
-			continue
-		}
-		passed[passage{source, role}] = true
-		for _, site := range s.makers(source.Asset) {
-			for _, output := range site.Step().outputs() {
-				if site.Step().Symbols[output.target].ID == source && s.Counts(site) {
-					s.exportFlow(column, site.Step(), output, role, passed)
-				}
-			}
-		}
-	}
 }
 
 func (s *Snapshot) exportReads(step Step) (reads []ExportedInput) {

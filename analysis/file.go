@@ -15,11 +15,14 @@ import (
 type File struct {
 	*Document
 	Database string
-	// History means that the file is replayed in order, as number Rank from 0.
+	// History means that the file is replayed in order, by the convention that Layout names.
 	History bool
-	Rank    int
-	Steps   []Step
+	Layout  string
+	// Script is the outermost file that includes it, or its own path. It is empty in a history.
+	Script string
+	Steps  []Step
 
+	runs     []run
 	postings []posting // sorted
 }
 
@@ -105,8 +108,8 @@ func compareKeys(a, b indexKey) int {
 }
 
 func freeze(m *member) *File {
-	file := &File{Document: m.Document, Database: m.sequence.database, History: m.sequence.history, Rank: m.rank}
-	steps := m.steps()
+	file := &File{Document: m.Document, Database: m.sequence.database, History: m.sequence.history, Layout: m.layout, Script: m.script, runs: m.runs}
+	steps := m.steps
 	file.Steps = make([]Step, len(steps))
 	for i := range steps {
 		file.Steps[i] = Step{&steps[i], m.bindings[i].Bound}
@@ -154,6 +157,14 @@ func (f *File) post(index int32) {
 	}
 }
 
+// sameSequence reports whether the two files run in a known order. other may be nil.
+func (f *File) sameSequence(other *File) bool {
+	return other != nil && f.Script == other.Script && f.Database == other.Database
+}
+
+// Rank orders the files of one sequence by where they start.
+func (f *File) Rank() int { return f.runs[0].rank }
+
 // Site is one step of one file.
 type Site struct {
 	File  *File
@@ -173,20 +184,12 @@ func (s Site) sameStatement(other Site) bool {
 	return s.File == other.File && s.Step().Span == other.Step().Span
 }
 
-// sameSequence reports whether the two sites run in a known order.
-func (s Site) sameSequence(other Site) bool {
-	return s.File == other.File || s.File.History && other.File.History && s.File.Database == other.File.Database
-}
-
-// compareSites puts a history's steps first, in their order, then the others by path.
+// compareSites puts a history's steps first, then the scripts by path, each in its order.
 func compareSites(a, b Site) int {
-	if a.File.History != b.File.History {
-		if a.File.History {
-			return -1
-		}
-		return 1
-	}
-	return cmp.Or(cmp.Compare(a.File.Rank, b.File.Rank), strings.Compare(a.File.Path, b.File.Path), cmp.Compare(a.Index, b.Index))
+	return cmp.Or(
+		strings.Compare(a.File.Script, b.File.Script), strings.Compare(a.File.Database, b.File.Database),
+		cmp.Compare(runOf(a.File.runs, a.Index).rank, runOf(b.File.runs, b.Index).rank), cmp.Compare(a.Index, b.Index),
+	)
 }
 
 // Location is a range in a file. The zero Location is nowhere.

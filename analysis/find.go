@@ -43,7 +43,11 @@ func (s *Snapshot) Find(name string) ([]columns.ID, error) {
 func (s *Snapshot) matches(entity *Entity, name string, qualified bool) []columns.ID {
 	whole, prefix := columns.ID{Asset: entity.ID}, entity.Name.String()
 	if entity.Name.Space == facts.URN {
-		if name == prefix || name == prefix+":"+entity.Version || name == prefix+":latest" {
+		root, member, isMember := strings.Cut(prefix, "#")
+		if isMember {
+			member = "#" + member
+		}
+		if name == prefix || name == root+":"+entity.Version+member || name == root+":latest"+member {
 			return []columns.ID{whole}
 		}
 		return nil
@@ -70,7 +74,14 @@ func (s *Snapshot) matches(entity *Entity, name string, qualified bool) []column
 }
 
 func (s *Snapshot) unambiguous(name string, ids []columns.ID) ([]columns.ID, error) {
-	if len(ids) == 1 || slices.ContainsFunc(ids, func(id columns.ID) bool { return s.Entity(id.Asset).Name.Space == facts.URN }) {
+	if s.Entity(ids[0].Asset).Name.Space == facts.URN {
+		return ids, nil
+	}
+	// A name that is defined is not made ambiguous by the uses of it that did not resolve.
+	if defined := slices.DeleteFunc(slices.Clone(ids), func(id columns.ID) bool { return !s.Entity(id.Asset).Defined() }); len(defined) > 0 {
+		ids = defined
+	}
+	if len(ids) == 1 {
 		return ids, nil
 	}
 	candidates := make([]string, len(ids))

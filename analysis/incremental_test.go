@@ -92,7 +92,7 @@ func dump(t *testing.T, s *analysis.Snapshot) string {
 		fmt.Fprintf(&out, "%s\n", data)
 	}
 	for _, file := range s.Files() {
-		fmt.Fprintln(&out, file.Path, file.Database, file.History, file.Rank)
+		fmt.Fprintln(&out, file.Path, file.Database, file.History, file.Script, file.Rank())
 		for _, step := range file.Steps {
 			copied := *step.Facts
 			copied.Effects = nil

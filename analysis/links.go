@@ -47,10 +47,12 @@ func (s *Snapshot) Neighbours(id columns.ID, direction Direction) []Link {
 		for _, site := range s.makers(id.Asset) {
 			links = append(links, s.inputsAt(site, id)...)
 		}
+		links = append(links, s.heldBy(id, links)...)
 	} else {
 		for _, u := range s.uses(id, func(u use) bool { return !u.broken() || !s.exists(id) || !s.Entity(id.Asset).Defined() }) {
 			links = append(links, s.dependentsAt(u, id)...)
 		}
+		links = append(links, s.holding(id, links)...)
 	}
 	for i := range links {
 		if links[i].From = id; links[i].To.Asset == "" {
@@ -95,6 +97,52 @@ func (s *Snapshot) Walk(ctx context.Context, starts []columns.ID, direction Dire
 	return links, nil
 }
 
+func assetsOf(links []Link) map[columns.AssetID]bool {
+	assets := make(map[columns.AssetID]bool, len(links))
+	for _, link := range links {
+		assets[link.To.Asset] = true
+	}
+	return assets
+}
+
+// holding returns the dependents that no query accounts for, such as a column of a type, or a partition's copy of a column.
+func (s *Snapshot) holding(id columns.ID, known []Link) (links []Link) {
+	linked, entity := assetsOf(known), s.Entity(id.Asset)
+	for _, holder := range s.holdersOf(id.Asset, s.Entity) {
+		if linked[holder.ID] || !id.IsColumn() && (holder.ID == id.Asset || holder.Owner == id.Asset) {
+			continue
+		}
+		for _, hold := range holdsOn(holder, id, entity) {
+			to := columns.ID{Asset: holder.ID, Key: hold.By}
+			if !slices.ContainsFunc(links, func(link Link) bool { return link.To == to }) {
+				links = append(links, Link{To: to, Via: ViaRead, Role: columns.Rows, At: s.describeHold(to, id).Location})
+			}
+		}
+	}
+	return links
+}
+
+// heldBy is the reverse of holding. For a table it includes what its constraints, defaults and triggers hold.
+func (s *Snapshot) heldBy(id columns.ID, known []Link) (links []Link) {
+	linked, entity := assetsOf(known), s.Entity(id.Asset)
+	holders := []*Entity{entity}
+	if id.Key == columns.Rowset {
+		holders = append(holders, slices.DeleteFunc(s.holdersOf(id.Asset, s.Entity), func(part *Entity) bool { return part.Owner != id.Asset })...)
+	}
+	for _, holder := range holders {
+		for _, hold := range holder.Holds {
+			held := s.Entity(hold.On.Asset)
+			if held == nil || held.Owner != "" || linked[held.ID] || held.ID == id.Asset || id.Key != columns.Rowset && hold.By != id.Key {
+				continue
+			}
+			linked[held.ID] = true
+			at := s.describeHold(columns.ID{Asset: holder.ID, Key: hold.By}, hold.On.Whole()).Location
+			links = append(links, Link{To: hold.On.Whole(), Via: ViaRead, Role: columns.Rows, At: at})
+		}
+	}
+	return links
+}
+
 func roleLink(to columns.ID, role columns.Role, status columns.Status, at Location) Link {
 	return Link{To: to, Via: role.String(), Role: role, Status: status, At: at}
 }
@@ -125,11 +173,15 @@ func (s *Snapshot) dependentsAt(u use, id columns.ID) (links []Link) {
 		return nil
 	}
 	step, subject := u.Step(), s.subjectOf(u.Site)
-	if len(step.Edges) > 0 {
+	if subject != nil && subject.Name.Space == facts.URN {
+		to := columns.ID{Asset: subject.ID}
 		for _, edge := range step.Edges {
-			if edge.Target == u.Symbol && subject.ID != id.Asset {
-				links = append(links, Link{To: columns.ID{Asset: subject.ID}, Via: string(edge.Type), Role: columns.Rows, At: u.Locate(edge.Span)})
+			if edge.Target == u.Symbol && to != id {
+				links = append(links, Link{To: to, Via: string(edge.Type), Role: columns.Rows, At: u.Locate(edge.Span)})
 			}
+		}
+		if links == nil && to != id { // by a file path, which is no edge
+			links = []Link{{To: to, Via: ViaRead, Role: columns.Rows, At: u.location()}}
 		}
 		return links
 	}
@@ -160,13 +212,15 @@ func (s *Snapshot) dependentsAt(u use, id columns.ID) (links []Link) {
 			links[i].Via, links[i].Role = role.String(), role
 		}
 	}
-	if len(links) > 0 || !s.standing(u.Site) || subject != nil && (subject.ID == id.Asset || id == columns.ID{Asset: subject.Owner}) {
+	// A function depends on all that it uses, whatever else it writes with it.
+	covered := len(links) > 0 && (subject == nil || subject.Name.Space != facts.Routine || assetsOf(links)[subject.ID])
+	if covered || !s.standing(u.Site) || subject != nil && (subject.ID == id.Asset || id == columns.ID{Asset: subject.Owner}) {
 		return links
 	}
 	if subject != nil {
 		statement.To.Asset = subject.ID
 	}
-	return []Link{statement}
+	return append(links, statement)
 }
 
 // inputsAt returns what one step puts into a column or asset.

@@ -127,9 +127,9 @@ func (s *Snapshot) definingMark(id columns.ID, from Site) (found mark) {
 		if slot == columns.NoSlot || !step.Symbols[slot].Defined() {
 			continue
 		}
-		ordered := from.File != nil && site.sameSequence(from)
+		ordered := site.File.sameSequence(from.File)
 		unseen := ordered && compareSites(site, from) > 0 || site.File != from.File && (step.Until != 0 || !site.File.History)
-		if found.File == nil || !unseen || s.Entity(id.Asset).Definition.File == site.File && !ordered && step.Until == 0 {
+		if found.File == nil || !unseen || site.File.sameSequence(s.Entity(id.Asset).Definition.File) && !ordered && step.Until == 0 {
 			found = mark{site, slot, step.Symbols[slot].Definition, true}
 		}
 	}

@@ -10,9 +10,19 @@ import (
 	"forge-lsp/columns"
 )
 
-// unsavedRemovals reports the assets and columns that a file defines on disk,
-// that its buffer no longer does, and that others use.
-func unsavedRemovals(saved, current *Snapshot, path string) []Diagnostic {
+// Removals reports what is defined in one snapshot of a session but not in another, and that others use.
+func Removals(before, after *Snapshot) (diagnostics []Diagnostic) {
+	for _, file := range before.Files() {
+		if now := after.File(file.Path); now == nil || now.Document != file.Document {
+			diagnostics = append(diagnostics, removalsIn(before, after, file.Path)...)
+		}
+	}
+	return after.withSeverities(diagnostics)
+}
+
+// removalsIn reports the assets and columns that a file defines in saved,
+// that it no longer does in current, and that others use.
+func removalsIn(saved, current *Snapshot, path string) []Diagnostic {
 	before, after := saved.File(path), current.File(path)
 	if before == nil {
 		return nil
@@ -54,12 +64,18 @@ func removalsFrom(was *Entity, saved, current *Snapshot, anchor Location) (diagn
 				}
 			}
 		}
+		for _, link := range saved.holding(id, nil) {
+			now := current.File(link.At.File.Path)
+			if now != nil && now.Document == link.At.File.Document && !slices.ContainsFunc(related, func(r Related) bool { return r.ID.Asset == link.To.Asset }) {
+				related = append(related, saved.describeHold(link.To, id))
+			}
+		}
 		for _, u := range stillMissed {
 			if then := saved.File(u.File.Path); then == nil || then.Document != u.File.Document {
 				related = append(related, current.describeUse(u))
 			}
 		}
-		diagnostics = append(diagnostics, breakage(anchor, "this edit removes "+saved.describe(id), related)...)
+		diagnostics = append(diagnostics, breakage(anchor, "this change removes "+saved.Phrase(id), related)...)
 	}
 
 	successors := current.called(database, was.Name)
@@ -82,7 +98,7 @@ func removalsFrom(was *Entity, saved, current *Snapshot, anchor Location) (diagn
 		if at.File != anchor.File {
 			at = anchor
 		}
-		return breakage(at, "this edit removes version "+was.Version+" of "+saved.describe(columns.ID{Asset: was.ID}), pinned)
+		return breakage(at, "this change removes version "+was.Version+" of "+saved.Phrase(columns.ID{Asset: was.ID}), pinned)
 	}
 	now := successors[max(0, slices.IndexFunc(successors, func(e *Entity) bool { return e.ID == was.ID }))]
 	if name := current.DefinitionOf(columns.ID{Asset: now.ID}); name.File == anchor.File {
@@ -153,5 +169,5 @@ func breakage(at Location, what string, related []Related) []Diagnostic {
 		return nil
 	}
 	related = uniqueRelated(related)
-	return []Diagnostic{{at, facts.Warning, facts.DeleteBreaks, what + ", which breaks " + summarise(related), related}}
+	return []Diagnostic{{at, facts.Warning, facts.DeleteBreaks, what + ", which breaks " + summarise(related), related, nil}}
 }

@@ -11,14 +11,18 @@ import (
 )
 
 // sequence is a run of steps that happen in a known order: a history's files,
-// or one script. It keeps every version of every name, so that any position can
+// or one script with what it includes. It keeps every version of every name, so that any position can
 // be read once the steps with effects before it are bound.
 type sequence struct {
 	database string
 	history  bool
-	files    []*member
-	topics   []topic
-	dirty    bool
+	script   string // the path of its outermost file, unless it is a history
+	// files holds all its files, in no order, and roots those that no other includes, in order.
+	files, roots []*member
+	topics       []topic
+	dirty        bool
+	// reshaped means that it has lost a file since it was last bound.
+	reshaped bool
 
 	// rewind resets the fields below.
 	steps     []stepRef
@@ -39,7 +43,7 @@ type stepRef struct {
 	index int
 }
 
-func (r stepRef) step() *plugin.Step { return &r.file.steps()[r.index] }
+func (r stepRef) step() *plugin.Step { return &r.file.steps[r.index] }
 
 const forever = math.MaxInt
 
@@ -53,13 +57,39 @@ type write struct {
 func (s *sequence) rewind() {
 	s.steps, s.writes, s.holders = nil, nil, nil
 	s.next, s.lastAlter, s.cyclicFrom = 0, -1, forever
+	var included map[plugin.Includer]*member
 	for _, file := range s.files {
-		file.start = len(s.steps)
-		for i, step := range file.steps() {
+		if file.includer.Path != "" {
+			if included == nil {
+				included = map[plugin.Includer]*member{}
+			}
+			included[file.includer] = file
+		}
+	}
+	rank := 0
+	var lay func(file *member) []*member
+	lay = func(file *member) (within []*member) {
+		runs := []run{{0, len(s.steps), rank}}
+		rank++
+		for i, step := range file.steps {
 			if step.Phase == plugin.Alter && step.Until == 0 {
 				s.lastAlter = len(s.steps)
 			}
 			s.steps = append(s.steps, stepRef{file, i})
+			if inner := included[plugin.Includer{Path: file.Path, Number: step.Include}]; inner != nil {
+				within = append(within, lay(inner)...)
+				runs = append(runs, run{i + 1, len(s.steps), rank})
+				rank++
+			}
+		}
+		file.setRuns(runs)
+		return append(within, file)
+	}
+	for _, root := range s.roots {
+		if root.sequence == s {
+			for _, file := range lay(root) {
+				file.end = len(s.steps)
+			}
 		}
 	}
 }
@@ -103,9 +133,9 @@ func (s *sequence) record(effects []facts.Effect) {
 	for _, effect := range effects {
 		until := forever
 		if step := at.step(); step.Until != 0 {
-			until = at.file.start + step.Until
+			until = at.file.position(step.Until-1) + 1
 		} else if effect.Name.Space == facts.Temporary {
-			until = at.file.start + len(at.file.bindings)
+			until = at.file.end
 		}
 		if s.writes == nil {
 			s.writes, s.holders = map[facts.Name][]write{}, map[columns.AssetID][]facts.Name{}

@@ -147,11 +147,11 @@ func (s *Session) withRemovals(bound *Snapshot) *Snapshot {
 		}
 	}
 	for path := range s.unsaved {
-		removals[path] = append(removals[path], unsavedRemovals(s.saved, bound, path)...)
+		removals[path] = append(removals[path], removalsIn(s.saved, bound, path)...)
 	}
 	maps.DeleteFunc(removals, func(_ string, found []Diagnostic) bool { return found == nil })
 	if len(removals) == 0 {
 		return bound
 	}
-	return &Snapshot{files: bound.files, index: bound.index, deletions: bound.deletions, removals: removals}
+	return &Snapshot{files: bound.files, index: bound.index, deletions: bound.deletions, severities: bound.severities, removals: removals}
 }

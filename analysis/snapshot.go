@@ -7,7 +7,9 @@ import (
 	"strings"
 	"sync"
 
+	"forge-lsp/analysis/config"
 	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
 )
 
 // Snapshot is the whole workspace at one moment. It never changes, and any
@@ -20,6 +22,8 @@ type Snapshot struct {
 	// removals holds the diagnostics about what an edit or a deleted file took away.
 	removals map[string][]Diagnostic
 
+	severities map[string]config.Severity
+
 	entities sync.Map // columns.AssetID to *Entity, filled on demand
 }
 
@@ -30,6 +34,8 @@ type Diagnostic struct {
 	Code     facts.Code
 	Message  string
 	Related  []Related
+	// Excludes are the files or folders whose exclusion from the workspace would settle it.
+	Excludes []string
 }
 
 // Related is another place that a diagnostic is about.
@@ -37,6 +43,10 @@ type Related struct {
 	Location
 	// Who is what is there, and How what it has to do with the diagnostic, if that needs saying.
 	Who, How string
+	// ID is the asset or column that is there, if there is one.
+	ID columns.ID
+	// Via is the way in which it depends, as for a Link.
+	Via string
 }
 
 // Message returns Who and How as one phrase.
@@ -77,11 +87,12 @@ func (s *Snapshot) Diagnostics(path string) []Diagnostic {
 		for i, step := range file.Steps {
 			for _, d := range step.Diagnostics {
 				if !slices.Contains(step.Ignores, d.Code) {
-					all = append(all, Diagnostic{Site{file, i}.Locate(d.Span), d.Severity, d.Code, d.Message, nil})
+					all = append(all, Diagnostic{Site{file, i}.Locate(d.Span), d.Severity, d.Code, d.Message, nil, d.Excludes})
 				}
 			}
 		}
 	}
+	all = s.withSeverities(all)
 	order := func(a, b Diagnostic) int {
 		return cmp.Or(compareLocations(a.Location, b.Location), cmp.Compare(a.Severity, b.Severity), strings.Compare(a.Message, b.Message))
 	}
@@ -90,12 +101,27 @@ func (s *Snapshot) Diagnostics(path string) []Diagnostic {
 	return slices.CompactFunc(all, func(a, b Diagnostic) bool { return order(a, b) == 0 })
 }
 
+// withSeverities applies the workspace's settings to diagnostics.
+func (s *Snapshot) withSeverities(all []Diagnostic) []Diagnostic {
+	for i := range all {
+		if override, set := s.severities[string(all[i].Code)]; set {
+			all[i].Severity = override.Severity
+		}
+	}
+	return slices.DeleteFunc(all, func(d Diagnostic) bool { return d.Severity == 0 })
+}
+
 // ChangedSince returns, sorted, the paths whose diagnostics may differ from those in old.
 func (s *Snapshot) ChangedSince(old *Snapshot) []string {
 	changed := slices.AppendSeq(slices.Collect(maps.Keys(s.removals)), maps.Keys(old.removals))
 	for path := range s.files.keysNotShared(&old.files) {
 		if s.File(path) != old.File(path) {
 			changed = append(changed, path)
+		}
+	}
+	if !maps.Equal(s.severities, old.severities) {
+		for file := range s.files.values() {
+			changed = append(changed, file.Path)
 		}
 	}
 	changed = slices.AppendSeq(changed, s.deletions.keysNotShared(&old.deletions))
@@ -110,8 +136,8 @@ type linker struct {
 	watched map[string]map[string]struct{}
 }
 
-func (l *linker) link(old *Snapshot, changed []*File, removed []string) *Snapshot {
-	next := &Snapshot{files: old.files.fork(), index: old.index.fork(), deletions: old.deletions.fork()}
+func (l *linker) link(old *Snapshot, changed []*File, removed []string, settings *config.Config) *Snapshot {
+	next := &Snapshot{files: old.files.fork(), index: old.index.fork(), deletions: old.deletions.fork(), severities: settings.Severity}
 	edits := indexEdits{}
 	recheck := slices.Clone(removed)
 	for _, path := range removed {

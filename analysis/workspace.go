@@ -2,8 +2,10 @@ package analysis
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
+	"forge-lsp/analysis/config"
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
 )
@@ -11,6 +13,7 @@ import (
 // workspace is the mutable state from which each snapshot is cut.
 type workspace struct {
 	plugins      Plugins
+	config       *config.Config
 	files        map[string]*member
 	histories    map[string]*sequence // by database
 	declarations declarations
@@ -18,17 +21,6 @@ type workspace struct {
 	readers  map[topic]map[*sequence]struct{}
 	linker   linker
 	snapshot *Snapshot
-}
-
-// member is a file's place in the workspace, with the bindings of its steps.
-type member struct {
-	*Document
-	sequence *sequence
-	rank     int // among the files of its sequence
-	start    int // the position of its first step in the sequence
-	bindings []*binding
-	// stale means that the snapshot's File no longer describes it.
-	stale bool
 }
 
 // scopedName is a name in one database.
@@ -54,6 +46,7 @@ type topic struct {
 func newWorkspace(plugins Plugins) *workspace {
 	return &workspace{
 		plugins:      plugins,
+		config:       &config.Config{},
 		files:        map[string]*member{},
 		histories:    map[string]*sequence{},
 		declarations: declarations{},
@@ -76,14 +69,27 @@ func (w *workspace) apply(changes map[string]*Document) *Snapshot {
 	for _, path := range slices.Sorted(maps.Keys(changes)) {
 		replan = u.replace(path, changes[path]) || replan
 	}
-	if replan {
+	if _, changed := changes[config.FileName]; changed && u.reconfigure() || replan {
 		u.plan()
 	}
 	if len(u.dirty) > 0 || len(u.removed) > 0 {
 		u.bind()
-		w.snapshot = w.linker.link(w.snapshot, u.staleFiles(), u.removed)
+		w.snapshot = w.linker.link(w.snapshot, u.staleFiles(), u.removed, w.config)
 	}
 	return w.snapshot
+}
+
+// reconfigure reads the settings again, and reports whether they changed.
+func (u *update) reconfigure() bool {
+	settings := &config.Config{}
+	if file := u.files[config.FileName]; file != nil {
+		settings, _ = config.Parse(file.Text.Content)
+	}
+	if reflect.DeepEqual(settings, u.config) {
+		return false
+	}
+	u.config = settings
+	return true
 }
 
 // replace swaps one document, and reports whether that can change the plan.
@@ -93,7 +99,7 @@ func (u *update) replace(path string, document *Document) (replan bool) {
 	case file == nil && document == nil, file != nil && file.Document == document:
 		return false
 	case file == nil:
-		u.files[path] = &member{Document: document, bindings: make([]*binding, len(document.steps())), stale: true}
+		u.files[path] = &member{Document: document}
 		return true
 	case document == nil:
 		u.unplace(file)
@@ -112,23 +118,11 @@ func (u *update) replace(path string, document *Document) (replan bool) {
 	return replan
 }
 
-// adopt takes a new version of the file, keeping the bindings of the steps that
-// it shares with the old one.
-func (m *member) adopt(document *Document) {
-	kept := make(map[plugin.Binder]*binding, len(m.bindings))
-	for i, step := range m.steps() {
-		kept[step.Binder] = m.bindings[i]
-	}
-	m.Document, m.stale = document, true
-	m.bindings = make([]*binding, len(document.steps()))
-	for i, step := range document.steps() {
-		m.bindings[i] = kept[step.Binder]
-	}
-}
-
-func (u *update) place(file *member, in *sequence) {
-	file.sequence, file.stale = in, true
-	clear(file.bindings) // they may hold the name of another database
+func (u *update) place(file *member, in *sequence, at placement) {
+	file.sequence, file.placement = in, at
+	file.bindings, file.steps = nil, nil // they may hold the name of another database
+	file.adopt(file.Document)
+	in.files = append(in.files, file)
 	u.declarationsChanged(in.database, nil, u.declarations.add(file))
 	u.invalidate(in)
 }
@@ -140,6 +134,7 @@ func (u *update) unplace(file *member) {
 	u.declarationsChanged(file.sequence.database, u.declarations.remove(file), nil)
 	from := file.sequence
 	from.files = slices.DeleteFunc(from.files, func(other *member) bool { return other == file })
+	from.reshaped = true
 	u.invalidate(from)
 	file.sequence = nil
 }
@@ -218,10 +213,10 @@ func (u *update) invalidateDownstream(s *sequence, histories bool) {
 		return
 	}
 	for _, file := range s.files {
-		if histories && !file.stale {
+		if histories && !file.stale && !s.reshaped {
 			continue
 		}
-		for _, step := range file.steps() {
+		for _, step := range file.steps {
 			for _, declaration := range step.Declares {
 				for reader := range u.readers[topic{scoped(s.database, declaration.Name), true}] {
 					if reader.history == histories {
@@ -249,9 +244,10 @@ func (u *update) replayHistory(s *sequence) {
 
 // subscribe brings readers up to date with the questions that s asked.
 func (w *workspace) subscribe(s *sequence) {
-	if len(s.files) > 0 && !slices.ContainsFunc(s.files, func(m *member) bool { return m.stale }) {
+	if !s.reshaped && !slices.ContainsFunc(s.files, func(m *member) bool { return m.stale }) {
 		return
 	}
+	s.reshaped = false
 	for _, about := range s.topics {
 		if delete(w.readers[about], s); len(w.readers[about]) == 0 {
 			delete(w.readers, about)

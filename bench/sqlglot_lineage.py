@@ -8,6 +8,7 @@ qualified once and then shared by the traces of all its columns.
 
 import json
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import sqlglot
@@ -22,10 +23,10 @@ def trace(query: exp.Query, schema: MappingSchema) -> int:
     """Return the number of columns traced."""
     qualified = qualify(query, dialect="postgres", schema=schema, validate_qualify_columns=False, identify=False)
     scope = build_scope(qualified)
-    for name in qualified.named_selects:
+    for name in query.named_selects:
         for _ in lineage(name, qualified, dialect="postgres", scope=scope, copy=False, trim_selects=False).walk():
             pass
-    return len(qualified.named_selects)
+    return len(query.named_selects)
 
 
 def main(workspace: Path, schema_file: Path) -> None:
@@ -35,7 +36,7 @@ def main(workspace: Path, schema_file: Path) -> None:
         for statement in sqlglot.parse(path.read_text(), dialect="postgres"):
             if isinstance(statement, exp.Create) and isinstance(statement.expression, exp.Query):
                 traced += trace(statement.expression, schema)
-    print(f"sqlglot {sqlglot.__version__}, {traced} columns")
+    print(f"sqlglot {version('sqlglot')}, {traced} columns")
 
 
 if __name__ == "__main__":

@@ -98,6 +98,8 @@ type Derivation struct {
 	Operation  uint16
 	Category   Category
 	Status     Status
+	// Aggregates tells a window call of an aggregate from others. Masks means that no input can be read off the result.
+	Aggregates, Masks bool
 }
 
 // Derivations are those of one statement, sorted by target.

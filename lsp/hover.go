@@ -36,6 +36,7 @@ func renderHover(v view, d *analysis.Description) string {
 	}
 	if d.Entity != nil {
 		p.dependents(d)
+		p.placement(d)
 	}
 	return strings.Join(p.blocks, "\n\n")
 }
@@ -138,6 +139,20 @@ func (p *page) writer(writer analysis.Writer, d *analysis.Description, budget in
 	if writer.Status == columns.Unresolved {
 		p.add("Part of this could not be resolved, so there may be more sources.")
 	}
+}
+
+// placement says which database a relation is in, and how its file is ordered there.
+func (p *page) placement(d *analysis.Description) {
+	if d.ID.Key != columns.Rowset || !d.Entity.Defined() || d.Entity.Name.Space != facts.Relation {
+		return
+	}
+	file, order := d.Entity.Definition.File, "its file is in no order with the others"
+	if file.History {
+		order = "replayed in order (" + p.prose(file.Layout, longestName) + ")"
+	} else if file.Script != file.Path {
+		order = "its file is included by " + p.code(file.Script)
+	}
+	p.add("Database %s; %s.", p.code(file.Database), order)
 }
 
 // shortLink names a column or asset without its schema.

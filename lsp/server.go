@@ -86,6 +86,7 @@ func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) e
 		"textDocument/definition":             decoded(s.definition),
 		"textDocument/references":             decoded(s.references),
 		"textDocument/hover":                  decoded(s.hover),
+		"textDocument/codeAction":             decoded(s.codeAction),
 		"textDocument/prepareCallHierarchy":   decoded(s.prepareCallHierarchy),
 		"callHierarchy/incomingCalls":         decoded(s.incomingCalls),
 		"callHierarchy/outgoingCalls":         decoded(s.outgoingCalls),
@@ -187,6 +188,7 @@ func (s *server) initialize(raw []byte) (answer, error) {
 			HoverProvider:         protocol.Boolean(true),
 			DefinitionProvider:    protocol.Boolean(true),
 			ReferencesProvider:    protocol.Boolean(true),
+			CodeActionProvider:    protocol.Boolean(true),
 			CallHierarchyProvider: protocol.Boolean(true),
 			Workspace: &protocol.WorkspaceOptions{
 				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},

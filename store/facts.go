@@ -87,7 +87,7 @@ func (s *statementRows) writeOperations() {
 		}
 	}
 	for _, operation := range s.step.Operations {
-		id, method := hash(s.id, strconv.Itoa(s.operations), operation.Kind), "parser"
+		id, method := hash(s.id, strconv.Itoa(s.operations), operation.Kind), cmp.Or(operation.Method, "parser")
 		s.operations, s.operationIDs = s.operations+1, append(s.operationIDs, id)
 		s.add("operations", id, s.id, operation.Kind, method, 1.0, toJSON(slices.Compact(warnings)))
 		for i, slot := range slices.Concat(operation.Outputs, operation.Inputs) {
@@ -189,8 +189,8 @@ func (s *statementRows) columnID(slot columns.Slot) string {
 	} else {
 		statement, scope = s.id, s.scopeOf(container)
 	}
-	s.columnIDs[slot] = hash(s.workspace, owner.id, key, statement, scope, "0")
-	s.add("mentioned", s.columnIDs[slot], owner.id, owner.name, name, key, scope, 0)
+	s.columnIDs[slot] = hash(s.workspace, owner.id, key, statement, scope, strconv.Itoa(int(symbol.Version)))
+	s.add("mentioned", s.columnIDs[slot], owner.id, owner.name, name, key, scope, symbol.Version)
 	return s.columnIDs[slot]
 }
 
@@ -202,6 +202,8 @@ func (s *statementRows) scopeOf(slot columns.Slot) string {
 			prefix = "result:"
 		case facts.CTESymbol:
 			prefix = "cte:"
+		case facts.BlockSymbol:
+			prefix = "var:"
 		}
 		s.scoped[slot] = prefix + strconv.Itoa(s.children[[2]string{prefix}])
 		s.children[[2]string{prefix}]++

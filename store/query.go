@@ -32,6 +32,10 @@ func (s *Store) Query(ctx context.Context, query string) (result Result, err err
 		if result.Columns, err = rows.Columns(); err != nil {
 			return err
 		}
+		types, err := rows.ColumnTypes()
+		if err != nil {
+			return err
+		}
 		for rows.Next() {
 			row, targets := make([]any, len(result.Columns)), make([]any, len(result.Columns))
 			for i := range row {
@@ -41,6 +45,9 @@ func (s *Store) Query(ctx context.Context, query string) (result Result, err err
 				return err
 			}
 			for i := range row {
+				if bytes, ok := row[i].([]byte); ok && types[i].DatabaseTypeName() == "UUID" {
+					row[i] = duckdb.UUID(bytes)
+				}
 				row[i] = plain(row[i])
 			}
 			result.Rows = append(result.Rows, row)
@@ -55,6 +62,8 @@ func plain(value any) any {
 	switch value := value.(type) {
 	case duckdb.Decimal:
 		return value.Float64()
+	case duckdb.UUID:
+		return value.String()
 	case float32:
 		return plain(float64(value))
 	case float64:

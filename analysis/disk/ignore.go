@@ -52,11 +52,7 @@ func (r rules) split(path string) []string {
 
 // with adds the patterns of a file that governs folder.
 func (r rules) with(file, folder string) rules {
-	info, err := os.Lstat(file)
-	if err != nil || !info.Mode().IsRegular() {
-		return r
-	}
-	input := read(file, info.Size())
+	input := readIfRegular(file)
 	if input == nil {
 		return r
 	}

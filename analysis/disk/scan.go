@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"forge-lsp/analysis"
+	"forge-lsp/analysis/config"
 )
 
 // MaxFileBytes is the size of the largest file that is read.
@@ -28,6 +29,7 @@ type Scanner struct {
 
 	stamps  map[string]stamp
 	folders []string
+	config  *config.Config
 }
 
 type stamp struct {
@@ -43,7 +45,10 @@ func (s *Scanner) Folders() []string { return s.folders }
 // gone. It reads the suspect paths even if they look unchanged. Ignored files,
 // symbolic links and anything but regular files are left out.
 func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, error) {
-	s.folders = nil
+	s.folders, s.config = nil, &config.Config{}
+	if settings := readIfRegular(filepath.Join(s.Root, config.FileName)); settings != nil {
+		s.config, _ = config.Parse(settings.Text)
+	}
 	var paths []string
 	if err := s.walk(".", inheritedRules(s.Root), &paths); err != nil {
 		return nil, err
@@ -92,13 +97,34 @@ func (s *Scanner) walk(folder string, ignored rules, paths *[]string) error {
 	for _, entry := range entries {
 		switch name := path.Join(folder, entry.Name()); {
 		case entry.IsDir():
-			if entry.Name() != ".git" && entry.Name() != "node_modules" && !ignored.match(name, true) {
+			if s.enters(name) && !ignored.match(name, true) {
 				// A folder that cannot be listed, such as a database's data, is not part of the sources.
 				_ = s.walk(name, ignored, paths)
 			}
-		case entry.Type().IsRegular() && s.Claims(name) && !ignored.match(name, false):
+		case entry.Type().IsRegular() && s.Claims(name) && s.config.Admits(name) && !ignored.match(name, false):
 			*paths = append(*paths, name)
 		}
+	}
+	return nil
+}
+
+func (s *Scanner) enters(folder string) bool {
+	return path.Base(folder) != ".git" && path.Base(folder) != "node_modules" && s.config.Exclude.Index(folder) < 0
+}
+
+// WouldRead reports whether the last scan would have taken a file that is not there, if git does not ignore it.
+func (s *Scanner) WouldRead(file string) bool {
+	for folder := path.Dir(file); folder != "."; folder = path.Dir(folder) {
+		if !s.enters(folder) {
+			return false
+		}
+	}
+	return s.Claims(file) && s.config.Admits(file)
+}
+
+func readIfRegular(file string) *analysis.Input {
+	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
+		return read(file, info.Size())
 	}
 	return nil
 }
@@ -115,6 +141,11 @@ func read(file string, size int64) *analysis.Input {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return &analysis.Input{Problem: failure.Err.Error()}
 	}
+	return Decode(data)
+}
+
+// Decode turns a file's bytes into text.
+func Decode(data []byte) *analysis.Input {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return &analysis.Input{Problem: err.Error()}

@@ -23,7 +23,9 @@ const (
 	Temporary              // relations that last until the end of their file
 	Addition               // columns that a script adds to another file's relation
 	Routine
-	Part // constraints, indexes, triggers, policies and rules
+	Trigger // by the name of the function that it runs
+	Runtime // relations and columns that a routine or dynamic SQL may create
+	Part    // constraints, indexes, triggers, policies and rules
 	URN
 	XMLNamespace
 	Title // an artifact's name within its package
@@ -109,6 +111,8 @@ type Hold struct {
 	Follows bool
 	// Pins means that On cannot change its type either.
 	Pins bool
+	// Firm means that not even CASCADE gets past it.
+	Firm bool
 }
 
 // Asset is the state of a named thing at one point. It leaves out positions and

@@ -23,12 +23,22 @@ const (
 	AmbiguousColumn     Code = "ambiguous-column"
 	UnresolvedRelation  Code = "unresolved-relation"
 	UnresolvedReference Code = "unresolved-reference"
+	DuplicateIdentity   Code = "duplicate-identity"
 	DeleteBlocked       Code = "delete-blocked"
 	DeleteBreaks        Code = "delete-breaks"
 	DeleteCascades      Code = "delete-cascades"
 	DeleteUnknown       Code = "delete-unknown"
+	DynamicSQL          Code = "dynamic-sql"
 	NotAnalysed         Code = "not-analysed"
+	OtherDialect        Code = "other-dialect"
+	BadConfig           Code = "config"
 )
+
+// Codes lists every code.
+var Codes = []Code{
+	Syntax, UnresolvedColumn, AmbiguousColumn, UnresolvedRelation, UnresolvedReference, DuplicateIdentity,
+	DeleteBlocked, DeleteBreaks, DeleteCascades, DeleteUnknown, DynamicSQL, NotAnalysed, OtherDialect, BadConfig,
+}
 
 // Diagnostic is a problem within one step.
 type Diagnostic struct {
@@ -36,4 +46,6 @@ type Diagnostic struct {
 	Severity Severity
 	Code     Code
 	Message  string
+	// Excludes are the files or folders whose exclusion from the workspace would settle it.
+	Excludes []string
 }

@@ -20,6 +20,8 @@ type Facts struct {
 	Notes       []Note
 	Gaps        []Gap
 	Diagnostics []Diagnostic
+	// Opaque means that running the step may have more effects than Effects.
+	Opaque bool
 }
 
 // Physical reports whether the symbol exists outside this step.
@@ -37,6 +39,7 @@ const (
 	QuerySymbol
 	ResultSymbol // the output of a statement that stores it nowhere
 	AliasSymbol
+	BlockSymbol // a block of a routine; its columns are variables
 )
 
 // Symbol is something that a step defines or mentions.
@@ -50,7 +53,9 @@ type Symbol struct {
 	// Namesake is the column that this one passes on, value and name alike, by
 	// a star or a bare mention. Definition and references see through it.
 	Namesake columns.Slot
-	Kind     SymbolKind
+	// Version numbers the values that a variable takes in turn. Its first one is their Namesake.
+	Version uint16
+	Kind    SymbolKind
 }
 
 // Defined reports whether the step defines the symbol.
@@ -108,7 +113,9 @@ type Reference struct {
 
 // Operation is one read or write within a statement.
 type Operation struct {
-	Kind    string // SELECT, CREATE, INSERT and so on
+	Kind string // SELECT, CREATE, INSERT and so on
+	// Method is empty for a statement of the file itself, and else says what it is inside of.
+	Method  string
 	Inputs  []columns.Slot
 	Outputs []columns.Slot
 }
@@ -127,8 +134,8 @@ type Edge struct {
 type Effect struct {
 	Name  Name
 	Asset *Asset
-	// Gone means that Name no longer stands for Asset: it was dropped, or a
-	// later effect of the same step gives it another name.
+	// Gone means that Name no longer stands for Asset: it was dropped, or has
+	// another name now, which a later effect of the same step gives it.
 	Gone bool
 }
 
@@ -148,6 +155,8 @@ type Deletion struct {
 	Target  columns.Slot
 	Loss    Loss
 	Cascade bool
+	// Conditional means that the statement may not run.
+	Conditional bool
 	// Holders are the assets and columns, earlier in the same sequence, that
 	// block the deletion or, with Cascade, go along with it.
 	Holders []columns.ID
@@ -168,7 +177,15 @@ type Gap struct {
 	Span   Span
 	Reason string
 	Names  []string
+	// Dynamic marks SQL that is put together at run time. Its author can accept such a gap.
+	Dynamic bool
 }
 
-// AnyName, among a gap's names, means that it may use anything in its database.
-const AnyName = "\x00"
+// Among a gap's names, these stand for more than one.
+const (
+	AnyName  = "\x00"      // anything in its database
+	AnyAsset = "\x00asset" // anything but a column
+)
+
+// ColumnsOf, among a gap's names, stands for every column of the relations with a name.
+func ColumnsOf(relation string) string { return "\x00of " + relation }

@@ -28,33 +28,17 @@ type Plugin interface {
 	Parse(source Source, previous Unit) Unit
 	// Decode restores what Unit.Encode wrote for the same source.
 	Decode(source Source, encoded []byte) (Unit, error)
-	// Plan picks out the files that are replayed in order. It is given all the
-	// plugin's files, sorted by path.
-	Plan(files []Outline) []History
+	// Plan is given all the plugin's files, sorted by path.
+	Plan(files []Outline) Plan
 }
 
 // Unit is one parsed file.
 type Unit interface {
 	Steps() []Step
-	// Traits is all that Plan needs to know of the file's content.
 	Traits() Traits
 	Encode() []byte
-}
-
-// Traits is a set of flags whose meaning is the plugin's own.
-type Traits uint32
-
-// Outline is what Plan is told about a file.
-type Outline struct {
-	Path   string
-	Traits Traits
-}
-
-// History is a run of files that together build one database, such as a
-// migration folder. Every other file joins the history nearest to it by path.
-type History struct {
-	Folder string
-	Files  []string
+	// In returns the unit as it reads in a setting. previous is as for Parse.
+	In(setting Setting, previous Unit) Unit
 }
 
 // Phase says what a step does to names, and so when it has to be bound.
@@ -80,7 +64,9 @@ type Step struct {
 	Phase Phase
 	// Until, when not 0, is the index of the first step that no longer sees this
 	// one's effects, as after a rollback. No other file sees them at all.
-	Until    int
+	Until int
+	// Include, when not 0, numbers a place where another file may run.
+	Include  int
 	Declares []Declaration
 	// Ignores are the diagnostics that the author has silenced here.
 	Ignores []facts.Code

@@ -51,7 +51,11 @@ func lineageCommand() *cobra.Command {
 			return out.json(l.graph())
 		}
 		for _, root := range ids {
-			l.draw(branch{label: w.Label(root), id: root, unfolds: true}, "", "")
+			label := w.Label(root)
+			if at := w.DefinitionOf(root); len(ids) > 1 && at.File != nil {
+				label += " (" + place(at) + ")"
+			}
+			l.draw(branch{label: label, id: root, unfolds: true}, "", "")
 		}
 		if len(l.trace.Incomplete) > 0 {
 			out.line("incomplete: %s", strings.Join(l.trace.Incomplete, ", "))

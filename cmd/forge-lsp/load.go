@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"forge-lsp/analysis"
+	"forge-lsp/analysis/config"
 	"forge-lsp/analysis/disk"
 	"forge-lsp/columns"
 )
@@ -21,6 +22,10 @@ import (
 type workspace struct {
 	*analysis.Snapshot
 	root string
+	// The fields below are what it was made from.
+	scanner *disk.Scanner
+	inputs  map[string]*analysis.Input
+	session *analysis.Session
 }
 
 // cacheWorthBytes is the amount of source that takes as long to parse as the store takes to open.
@@ -39,7 +44,7 @@ func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace,
 	} else if !info.IsDir() {
 		return workspace{}, fmt.Errorf("%s is a file; name the folder of the whole workspace, since its files refer to each other", folder)
 	}
-	scanner := disk.Scanner{Root: root, Claims: plugins.Claims}
+	scanner := &disk.Scanner{Root: root, Claims: plugins.Claims}
 	changes := analysis.Changes{}
 	if changes.Disk, err = scanner.Scan(nil); err != nil {
 		return workspace{}, err
@@ -56,7 +61,20 @@ func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace,
 		changes.Progress, finish = progress(len(changes.Disk))
 		defer finish()
 	}
-	return workspace{analysis.NewSession(plugins).Apply(changes), root}, nil
+	session := analysis.NewSession(plugins)
+	return workspace{session.Apply(changes), root, scanner, changes.Disk, session}, nil
+}
+
+// loadSettled is load for a command whose answer would mislead without the workspace's settings.
+func loadSettled(ctx context.Context, arguments []string) (workspace, error) {
+	w, err := load(ctx, arguments, false)
+	if err != nil {
+		return w, err
+	}
+	if problems := w.Diagnostics(config.FileName); len(problems) > 0 {
+		return w, fmt.Errorf("%s: %s", place(problems[0].Location), problems[0].Message)
+	}
+	return w, nil
 }
 
 // progress shows a bar, but only once the work has taken long enough to notice.
@@ -84,7 +102,7 @@ func progress(total int) (report func(done, total int), finish func()) {
 
 // loadNamed handles the arguments NAME [DIR].
 func loadNamed(ctx context.Context, arguments []string) (workspace, []columns.ID, error) {
-	w, err := load(ctx, arguments[1:], false)
+	w, err := loadSettled(ctx, arguments[1:])
 	if err != nil {
 		return w, nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"forge-lsp/analysis"
 	"forge-lsp/lsp"
 	"forge-lsp/plugins/artifact"
+	"forge-lsp/plugins/settings"
 	"forge-lsp/plugins/sql"
 	"forge-lsp/store"
 )
@@ -25,9 +26,9 @@ import (
 // version is set by the Makefile.
 var version = "devel"
 
-var plugins = analysis.Plugins{sql.Plugin{}, artifact.Plugin{}}
+var plugins = analysis.Plugins{sql.Plugin{}, artifact.Plugin{}, settings.Plugin{}}
 
-// errFindings means that a command worked, and found errors.
+// errFindings means that a command worked, and found errors or a delete that is not safe.
 var errFindings = errors.New("errors found")
 
 func main() { os.Exit(run()) }
@@ -44,7 +45,7 @@ func run() int {
 		serveCommand(), checkCommand(), lineageCommand(),
 		neighboursCommand("dependents", "List what depends on NAME", analysis.Downstream),
 		neighboursCommand("dependencies", "List what NAME depends on", analysis.Upstream),
-		exportCommand(), indexCommand(), storeCommand(), versionCommand(),
+		deleteCommand(), layoutCommand(), exportCommand(), indexCommand(), storeCommand(), versionCommand(),
 	)
 	err := root.ExecuteContext(context.Background())
 	switch {

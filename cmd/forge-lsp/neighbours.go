@@ -16,19 +16,27 @@ import (
 )
 
 type neighbourJSON struct {
-	Name   string `json:"name"`
-	Title  string `json:"title,omitzero"`
-	Via    string `json:"via"`
-	Depth  int    `json:"depth"`
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Status string `json:"status,omitzero"`
+	Name    string `json:"name"`
+	Title   string `json:"title,omitzero"`
+	Version string `json:"version,omitzero"`
+	Via     string `json:"via"`
+	Depth   int    `json:"depth"`
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Status  string `json:"status,omitzero"`
 }
 
 type gapJSON struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Reason string `json:"reason"`
+}
+
+func gapsJSON(gaps []analysis.Gap) (converted []gapJSON) {
+	for _, gap := range gaps {
+		converted = append(converted, gapJSON{gap.File.Path, gap.Line(), gap.Reason})
+	}
+	return converted
 }
 
 // vias lists what a link can be called.
@@ -71,9 +79,9 @@ func neighboursCommand(name, short string, direction analysis.Direction) *cobra.
 		}
 		var neighbours []neighbourJSON
 		for _, link := range links {
-			neighbour := neighbourJSON{link.Name, "", link.Via, link.Depth, link.At.File.Path, link.At.Line(), statusUnlessVerified(link.Status)}
+			neighbour := neighbourJSON{link.Name, "", "", link.Via, link.Depth, link.At.File.Path, link.At.Line(), statusUnlessVerified(link.Status)}
 			if link.To.Asset != "" {
-				neighbour.Title = w.Note(link.To).Title
+				neighbour.Title, neighbour.Version = w.Note(link.To).Title, w.Entity(link.To.Asset).Version
 			}
 			if defined := w.DefinitionOf(link.To); direction == analysis.Upstream && defined.File != nil {
 				neighbour.File, neighbour.Line = defined.File.Path, defined.Line()
@@ -84,9 +92,7 @@ func neighboursCommand(name, short string, direction analysis.Direction) *cobra.
 		var gaps []gapJSON
 		if direction == analysis.Downstream {
 			for _, id := range ids {
-				for _, gap := range w.Gaps(id) {
-					gaps = append(gaps, gapJSON{gap.File.Path, gap.Line(), gap.Reason})
-				}
+				gaps = append(gaps, gapsJSON(w.Gaps(id))...)
 			}
 			result["gaps"] = gaps
 		}
@@ -100,6 +106,9 @@ func neighboursCommand(name, short string, direction analysis.Direction) *cobra.
 func printNeighbours(out *output, noun string, neighbours []neighbourJSON, gaps []gapJSON, withDepth bool) {
 	var rows [][]string
 	for _, n := range neighbours {
+		if n.Version != "" && !strings.Contains(n.Name, "#") {
+			n.Name += ":" + n.Version
+		}
 		row := []string{n.Name, n.Via, fmt.Sprintf("%s:%d", n.File, n.Line), n.Status}
 		if n.Title != "" {
 			row[0], row[3] = n.Title, strings.TrimSpace(n.Name+"  "+n.Status)

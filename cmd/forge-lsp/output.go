@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,14 +24,17 @@ type output struct {
 	format string
 }
 
-// report makes a command that prints text, or JSON with --format json.
-func report(use, short string, arguments cobra.PositionalArgs, run func(context.Context, *output, []string) error) *cobra.Command {
+// report makes a command that prints in one of some formats, the first by default. With none given they are text and JSON.
+func report(use, short string, arguments cobra.PositionalArgs, run func(context.Context, *output, []string) error, formats ...string) *cobra.Command {
+	if formats == nil {
+		formats = []string{"text", "json"}
+	}
 	out := &output{}
 	command := &cobra.Command{
 		Use: use, Short: short, Args: arguments,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			if out.format != "text" && out.format != "json" {
-				return fmt.Errorf("unknown format %q; use text or json", out.format)
+			if !slices.Contains(formats, out.format) {
+				return fmt.Errorf("unknown format %q; use one of: %s", out.format, strings.Join(formats, ", "))
 			}
 			out.Writer = bufio.NewWriterSize(os.Stdout, 64<<10)
 			err := run(command.Context(), out, arguments)
@@ -40,7 +44,7 @@ func report(use, short string, arguments cobra.PositionalArgs, run func(context.
 			return err
 		},
 	}
-	command.Flags().StringVar(&out.format, "format", "text", "text or json")
+	command.Flags().StringVar(&out.format, "format", formats[0], "one of: "+strings.Join(formats, ", "))
 	return command
 }
 

@@ -14,23 +14,6 @@ import (
 	"forge-lsp/store"
 )
 
-func exportCommand() *cobra.Command {
-	command := report("export [DIR]", "Print the whole graph as JSON", cobra.MaximumNArgs(1), func(ctx context.Context, out *output, arguments []string) error {
-		if out.format != "json" {
-			return errors.New("export has only the format json")
-		}
-		w, err := load(ctx, arguments, false)
-		if err != nil {
-			return err
-		}
-		return out.json(w.Export())
-	})
-	format := command.Flags().Lookup("format")
-	format.DefValue, format.Usage = "json", "json"
-	_ = format.Value.Set("json")
-	return command
-}
-
 type indexCounts struct {
 	Files    int    `json:"files"`
 	Parsed   int    `json:"parsed"`
@@ -67,14 +50,8 @@ func indexCommand() *cobra.Command {
 				counts.Assets++
 			}
 		}
-		for _, d := range w.diagnostics() {
-			switch d.Severity {
-			case facts.Error:
-				counts.Errors++
-			case facts.Warning:
-				counts.Warnings++
-			}
-		}
+		diagnostics := w.diagnostics()
+		counts.Errors, counts.Warnings = countOf(diagnostics, facts.Error), countOf(diagnostics, facts.Warning)
 		return out.either(counts, func() {
 			out.line("%s (%d parsed, %d cached), %s, %s, %s; stored in %s", counted(counts.Files, "file"), counts.Parsed, counts.Cached,
 				counted(counts.Assets, "asset"), counted(counts.Errors, "error"), counted(counts.Warnings, "warning"), counts.Store)

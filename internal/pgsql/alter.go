@@ -131,7 +131,8 @@ func (b *binder) alterColumn(command alteration, column facts.Column, cascade bo
 				targets = append(targets, target{child, inherited.Key, command.span})
 			}
 		}
-		b.remove(cascade, targets...)
+		firm := slices.ContainsFunc(table.Holds, func(h facts.Hold) bool { return h.Firm && h.On.Key == column.Key })
+		b.remove(cascade && !firm, targets...)
 	case "AT_AlterColumnType":
 		b.expression(definition.Get(tree.RawDefault), b.levelOf(command.table), columns.Value)
 		for _, member := range b.family(table, command.only) {

@@ -43,6 +43,17 @@ type binder struct {
 	operation uint16
 	// storesSQL means that the database keeps the text, so it holds no driver's parameters.
 	storesSQL bool
+
+	// behind holds the attribute of a row type that a function's column stands for. Naming the one names the other.
+	behind map[slot]slot
+	// groupingKeys are holds on the primary keys that let a query select columns that it does not group by.
+	groupingKeys []facts.Hold
+
+	// routine is set inside a body, and method says how its operations come to run.
+	routine *routineState
+	method  string
+	// defined logs the symbols that get a definition, so that those of a fragment can be moved to its place.
+	defined []slot
 }
 
 var binders = sync.Pool{New: func() any {
@@ -56,19 +67,56 @@ var binders = sync.Pool{New: func() any {
 func (t *task) Bind(text string, env plugin.Env) *facts.Facts {
 	b := binders.Get().(*binder)
 	b.reset(t, text, env)
-	switch t.job {
-	case jobBroken:
-		b.broken()
-	case jobConstraint:
-		b.constraint(t.node)
-	case jobBody:
-		b.body(t.node)
-	case jobStatement:
-		b.statement(t.node)
+	if t.fragment == nil {
+		b.do()
+	} else {
+		b.withinBlock()
 	}
 	found := b.finish()
 	binders.Put(b)
 	return found
+}
+
+func (b *binder) do() {
+	switch b.job {
+	case jobBroken:
+		b.broken()
+	case jobConstraint:
+		b.constraint(b.node)
+	case jobPublished:
+		b.published(b.node)
+	case jobBody:
+		b.body(b.node)
+	case jobStatement:
+		b.statement(b.node)
+	}
+	if b.runsResult {
+		b.dynamicGap(b.tokens.Span(0), template(b.node.Get(tree.TargetList).First().Get(tree.Val)))
+	}
+	if b.conditional {
+		// Its test or handler is most likely there because a name may be missing.
+		b.out.Diagnostics = slices.DeleteFunc(b.out.Diagnostics, isAboutNames)
+		for i := range b.out.Deletions {
+			b.out.Deletions[i].Conditional = true
+		}
+	}
+}
+
+// withinBlock binds DDL that is inside a DO block, whose variables it may read.
+func (b *binder) withinBlock() {
+	b.routine = &routineState{body: b.parsed.Body, current: values{}, first: map[place]slot{}, last: map[place]uint16{}}
+	b.enterFrame("")
+	if created := createdBy(b.node, b.searchPath); created.kind == facts.Table && b.node.Kind() != tree.CreateStmt {
+		b.parsed.Body.Each(func(instruction *script.Instruction, _ bool) {
+			for _, declared := range instruction.Variables {
+				b.declare(script.Name{Text: declared.Text}, knownWhenRun)
+			}
+			for _, target := range instruction.Targets {
+				b.declare(script.Name{Text: target[0].Text}, knownWhenRun)
+			}
+		})
+	}
+	b.within(b.fragment, func(tree.Node) { b.do() })
 }
 
 func (b *binder) reset(t *task, text string, env plugin.Env) {
@@ -82,7 +130,7 @@ func (b *binder) reset(t *task, text string, env plugin.Env) {
 	*b = binder{
 		task: *t, env: env, tokens: b.tokens, tokensOf: t.parsed,
 		physical: b.physical, assets: b.assets, changed: b.changed, usedUsing: b.usedUsing,
-		inputs: b.inputs[:0], arena: b.arena[:0],
+		inputs: b.inputs[:0], arena: b.arena[:0], defined: b.defined[:0],
 		out: facts.Facts{Subject: noSlot, Symbols: b.out.Symbols[:0], References: b.out.References[:0], Derivations: b.out.Derivations[:0]},
 	}
 }
@@ -91,7 +139,7 @@ func (b *binder) reset(t *task, text string, env plugin.Env) {
 func (b *binder) finish() *facts.Facts {
 	found := b.out
 	found.Symbols, found.References, found.Derivations = exact(found.Symbols), exact(found.References), exact(found.Derivations)
-	slices.SortStableFunc(found.Derivations, func(x, y columns.Derivation) int { return cmp.Compare(x.Target, y.Target) })
+	sortByTarget(found.Derivations)
 	inputs := make([]columns.Dependency, 0, len(b.arena))
 	for i := range found.Derivations {
 		start := len(inputs)
@@ -99,6 +147,10 @@ func (b *binder) finish() *facts.Facts {
 		found.Derivations[i].Inputs = inputs[start:len(inputs):len(inputs)]
 	}
 	return &found
+}
+
+func sortByTarget(derivations columns.Derivations) {
+	slices.SortStableFunc(derivations, func(x, y columns.Derivation) int { return cmp.Compare(x.Target, y.Target) })
 }
 
 func exact[T any](items []T) []T {
@@ -134,11 +186,11 @@ func (b *binder) statement(node tree.Node) {
 		b.part(node)
 	case tree.CreateFunctionStmt, tree.DefineStmt:
 		b.createRoutine(node)
-	case tree.DoStmt:
-		b.body(node)
 	case tree.CallStmt:
 		b.begin("SELECT")
 		b.call(node.Get(tree.Funccall), nil, columns.Value)
+	case tree.CreatePublicationStmt, tree.AlterPublicationStmt:
+		b.publication(node)
 	case tree.CommentStmt:
 		b.comment(node)
 	default:
@@ -153,7 +205,13 @@ func (b *binder) symbol(s facts.Symbol) slot {
 
 // local adds a symbol that exists only in this statement.
 func (b *binder) local(kind facts.SymbolKind, name string, definition facts.Span, parent slot) slot {
-	return b.symbol(facts.Symbol{Kind: kind, Name: name, Definition: definition, Parent: parent, Namesake: noSlot})
+	at := b.symbol(facts.Symbol{Kind: kind, Name: name, Parent: parent, Namesake: noSlot})
+	b.defineAt(at, definition)
+	return at
+}
+
+func (b *binder) defineAt(at slot, definition facts.Span) {
+	b.out.Symbols[at].Definition, b.defined = definition, append(b.defined, at)
 }
 
 // asset returns the symbol of an asset.
@@ -186,7 +244,7 @@ func (b *binder) column(owner slot, key columns.Key, name string) slot {
 // define makes asset the subject of the step.
 func (b *binder) define(asset *facts.Asset, at facts.Span) slot {
 	b.out.Subject = b.asset(asset)
-	b.out.Symbols[b.out.Subject].Definition = at
+	b.defineAt(b.out.Subject, at)
 	return b.out.Subject
 }
 
@@ -194,6 +252,9 @@ func (b *binder) refer(to slot, span facts.Span, access facts.Access, status col
 	b.out.References = append(b.out.References, facts.Reference{
 		Span: span, Symbol: to, Operation: b.operation, Clause: b.clause, Access: access, Status: status,
 	})
+	if attribute, stands := b.behind[to]; stands && access != facts.ReadRow {
+		b.refer(attribute, span, access, status)
+	}
 }
 
 // in binds something within a clause.
@@ -207,7 +268,7 @@ func (b *binder) in(clause facts.Clause, bind func()) {
 // begin starts an operation, and returns the one to go back to after it.
 func (b *binder) begin(kind string, outputs ...slot) (outer uint16) {
 	outer, b.operation = b.operation, uint16(len(b.out.Operations))
-	b.out.Operations = append(b.out.Operations, facts.Operation{Kind: kind, Outputs: outputs})
+	b.out.Operations = append(b.out.Operations, facts.Operation{Kind: kind, Method: b.method, Outputs: outputs})
 	return outer
 }
 
@@ -265,14 +326,14 @@ func (b *binder) gap(span facts.Span, reason string, names ...string) {
 }
 
 // publish makes the asset's name stand for it from now on.
-func (b *binder) publish(asset *facts.Asset) { b.effect(asset, false) }
+func (b *binder) publish(asset *facts.Asset) { b.effect(asset.Name, asset, false) }
 
 // retire ends the asset's claim to its name.
-func (b *binder) retire(asset *facts.Asset) { b.effect(asset, true) }
+func (b *binder) retire(asset *facts.Asset) { b.effect(asset.Name, asset, true) }
 
-func (b *binder) effect(asset *facts.Asset, gone bool) {
-	b.changed[asset.Name] = plugin.Answer{Asset: asset, Gone: gone}
-	b.out.Effects = append(b.out.Effects, facts.Effect{Name: asset.Name, Asset: asset, Gone: gone})
+func (b *binder) effect(name facts.Name, asset *facts.Asset, gone bool) {
+	b.changed[name] = plugin.Answer{Asset: asset, Gone: gone}
+	b.out.Effects = append(b.out.Effects, facts.Effect{Name: name, Asset: asset, Gone: gone})
 }
 
 // holdsSince returns what PostgreSQL records as the dependencies of the text

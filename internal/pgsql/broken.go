@@ -19,7 +19,7 @@ type brokenHead struct {
 	token  int
 }
 
-func readBrokenHead(tokens *lex.Tokens, path searchPath) (head brokenHead) {
+func readBrokenHead(tokens *lex.Tokens, path SearchPath) (head brokenHead) {
 	at, isTemporary := 1, false
 	for tokens.Is(at, "or", "replace", "global", "local", "temp", "temporary", "unlogged", "foreign", "recursive", "materialized") {
 		isTemporary = isTemporary || tokens.Is(at, "temp", "temporary")
@@ -51,8 +51,7 @@ func readBrokenHead(tokens *lex.Tokens, path searchPath) (head brokenHead) {
 	return head
 }
 
-func (b *binder) broken() {
-	problem := b.parsed.Problem
+func (b *binder) reportProblem(problem *script.Problem) {
 	switch problem.Kind {
 	case script.Mistake:
 		b.report(problem.Span, facts.Error, facts.Syntax, "%s", problem.Message)
@@ -61,7 +60,13 @@ func (b *binder) broken() {
 	case script.Templated:
 		b.report(problem.Span, facts.Hint, facts.NotAnalysed, "%s", problem.Message)
 	}
-	if b.parsed.Tree != nil {
+}
+
+func (b *binder) broken() {
+	if b.parsed.Problem == nil { // a psql command
+		return
+	}
+	if b.reportProblem(b.parsed.Problem); b.parsed.Tree != nil {
 		return
 	}
 	b.gap(b.tokens.Span(0), "a statement that could not be parsed", lex.Words(b.tokens.Text)...)

@@ -36,6 +36,11 @@ func (b *binder) columnRef(d dotted, in *level, role columns.Role) slot {
 	if d.qualifier == "" {
 		return b.unqualified(d, in, role)
 	}
+	if of, rest := b.placeOf(d.schema, d.qualifier, d.name); of.variable != nil && !d.star {
+		if table := in.source(d.schema, d.qualifier); table == nil || !table.has(d.name) && len(openScopes([]*source{table})) == 0 {
+			return b.read(of, b.tokens.Span(d.token-2*rest), b.tokens.Span(d.token-2*max(rest-1, 0)), role)
+		}
+	}
 	from := b.qualifier(d, in)
 	switch {
 	case from == nil:
@@ -69,6 +74,10 @@ func (b *binder) qualifier(d dotted, in *level) *source {
 	if from == nil && d.schema != "" {
 		from = in.source("", d.qualifier) // the schema may be one that we guessed differently
 	}
+	if record, _ := b.placeOf(d.schema, d.qualifier); from == nil && record.variable != nil {
+		b.refer(b.valueIn(b.routine.current, record), span, facts.Mention, columns.Verified)
+		return b.rowOf(record.variable, b.tokens.Span(d.token))
+	}
 	if from == nil {
 		b.traits.unresolved = true
 		b.report(span, facts.Error, facts.UnresolvedColumn, "missing FROM-clause entry for table %q", d.qualifier)
@@ -87,6 +96,9 @@ func (b *binder) unqualified(d dotted, in *level, role columns.Role) slot {
 	if b.isNamedParameter(d.token) {
 		b.traits.varies = true
 		return noSlot
+	}
+	if of, _ := b.placeOf(d.name); of.variable != nil && !b.columnWins(d.name, span, in) {
+		return b.read(of, span, span, role)
 	}
 	var open []*scope
 	for l := in; l != nil; l = l.outer {
@@ -116,6 +128,17 @@ func (b *binder) unqualified(d dotted, in *level, role columns.Role) slot {
 	}
 	b.unresolved(all, d.name, span, role)
 	return noSlot
+}
+
+// columnWins reports whether a name that is a variable's means a column here. By
+// default PL/pgSQL refuses such a name, when it gets to it.
+func (b *binder) columnWins(name string, span facts.Span, in *level) bool {
+	body := b.routine.body
+	wins := body.Conflict != "use_variable" && in.column("", name) != nil
+	if wins && body.Procedural && body.Conflict != "use_column" {
+		b.report(span, facts.Warning, facts.AmbiguousColumn, "column reference %q is ambiguous: it could be a variable or a column", name)
+	}
+	return wins
 }
 
 // isNamedParameter recognises sqlc's @name, which PostgreSQL reads as an absolute value.
@@ -256,7 +279,7 @@ func (b *binder) unresolved(sources []*source, name string, span facts.Span, rol
 		suspects = append(suspects, s.scopes...)
 	}
 	var blamed []slot
-	excused := false
+	excused, dropped := false, false
 	for i := 0; i < len(suspects); i++ {
 		s := suspects[i]
 		if seen[s] {
@@ -274,11 +297,16 @@ func (b *binder) unresolved(sources []*source, name string, span facts.Span, rol
 		// The system catalogs differ from one release to the next.
 		if excused = excused || asset.Kind == facts.External; !excused {
 			if _, present := asset.Column(name); !present {
+				dropped = dropped || slices.ContainsFunc(asset.Former, func(c facts.Column) bool { return c.Name == name })
 				blamed = append(blamed, b.column(s.slot, formerKey(asset, name), name))
 			}
 		}
 	}
 	if b.traits.unresolved = true; excused || b.inHole(span) {
+		return
+	}
+	if !dropped && b.mayBeMadeAtRunTime(name) {
+		b.gap(span, "a column that may be added at run time", name)
 		return
 	}
 	for _, at := range blamed {

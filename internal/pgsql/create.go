@@ -27,6 +27,10 @@ func schemaHold(schema string) facts.Hold {
 
 func schemaID(schema string) columns.AssetID { return columns.AssetID("\x01schema\x00" + schema) }
 
+var sequenceColumns = []facts.Column{
+	{Key: "last_value", Name: "last_value", Type: "bigint"}, {Key: "log_cnt", Name: "log_cnt", Type: "bigint"}, {Key: "is_called", Name: "is_called", Type: "boolean"},
+}
+
 // create binds a statement that makes a relation or type.
 func (b *binder) create(node tree.Node, created creation) {
 	span := b.nameSpan(created.at)
@@ -35,7 +39,7 @@ func (b *binder) create(node tree.Node, created creation) {
 	}
 	asset := &facts.Asset{ID: b.id, Name: created.name, Kind: created.kind}
 	if existing := b.existing(created.name); existing != nil {
-		if tableDefinition(node).Has(tree.IfNotExists) {
+		if tableDefinition(node).Has(tree.IfNotExists) || b.conditional && !node.Has(tree.Replace) {
 			b.refer(b.asset(existing), span, facts.Mention, columns.Verified)
 			return
 		}
@@ -62,7 +66,7 @@ func (b *binder) create(node tree.Node, created creation) {
 	case tree.SelectStmt:
 		b.createFromQuery(asset, node, tree.Node{}, created.at)
 	case tree.CreateSeqStmt:
-		asset.Open = true
+		asset.Columns = sequenceColumns
 		b.ownedBy(asset, node)
 	case tree.CreateDomainStmt:
 		if base := b.typeName(node.Get(tree.TypeNameField)); base != nil {
@@ -86,6 +90,7 @@ func (b *binder) createFromQuery(asset *facts.Asset, query, aliases, name tree.N
 		return
 	}
 	asset.Holds = slices.DeleteFunc(b.holdsSince(0, facts.Hold{Pins: true}), func(h facts.Hold) bool { return h.On.Asset == asset.ID })
+	asset.Holds = append(asset.Holds, b.groupingKeys...)
 	// A view of a temporary table is temporary itself.
 	for _, input := range b.out.Operations[0].Inputs {
 		if b.assets[input].Name.Space == facts.Temporary {
@@ -122,7 +127,12 @@ func (b *binder) createTable(node tree.Node, asset *facts.Asset) {
 		b.generated(asset, element)
 	}
 	if key := node.Get(tree.Partspec); key.Exists() {
+		mark := len(b.out.References)
 		b.indexElements(key.Get(tree.PartParams), b.tokenOf(key), b.levelOf(b.out.Subject), columns.Value)
+		for _, hold := range b.holdsSince(mark, facts.Hold{Pins: true}) {
+			hold.Firm = hold.On.Asset == asset.ID
+			asset.Holds = append(asset.Holds, hold)
+		}
 	}
 }
 
@@ -140,7 +150,8 @@ func (b *binder) copyColumns(asset, from *facts.Asset, at facts.Span, inherited 
 		}
 		original := b.column(b.asset(from), c.Key, c.Name)
 		copied := b.column(b.out.Subject, columns.Key(c.Name), c.Name)
-		b.out.Symbols[copied].Definition, b.out.Symbols[copied].Namesake = at, original
+		b.defineAt(copied, at)
+		b.out.Symbols[copied].Namesake = original
 		asset.Columns = append(asset.Columns, facts.Column{Key: columns.Key(c.Name), Name: c.Name, Type: c.Type, Inherited: inherited})
 		for _, hold := range from.Holds {
 			if hold.By == c.Key && hold.On.Asset != from.ID { // its type
@@ -161,7 +172,8 @@ func (b *binder) defineColumn(asset *facts.Asset, definition tree.Node, column f
 		asset.Columns[i] = column
 	}
 	at := b.column(owner, column.Key, column.Name)
-	b.out.Symbols[at].Definition, b.out.Symbols[at].Namesake = b.tokens.Span(b.tokenOf(definition)), noSlot
+	b.defineAt(at, b.tokens.Span(b.tokenOf(definition)))
+	b.out.Symbols[at].Namesake = noSlot
 	b.holdType(asset, column.Key, definition)
 }
 

@@ -52,6 +52,8 @@ func (b *binder) drop(node tree.Node) {
 			}
 		case classSchema:
 			targets = append(targets, b.schemaTargets(o.local, span, cascade)...)
+		case classPublication:
+			targets = append(targets, target{publicationAsset(o.local), columns.Rowset, span})
 		case classPart:
 			var table meaning
 			if o.perTable() {
@@ -70,7 +72,7 @@ func (b *binder) drop(node tree.Node) {
 
 // schemaTargets returns a schema as a target and, for a cascade, what other files put into it.
 func (b *binder) schemaTargets(schema string, span facts.Span, cascade bool) []target {
-	targets := []target{{&facts.Asset{ID: schemaID(schema), Name: facts.Name{Local: schema}, Kind: "schema"}, columns.Rowset, span}}
+	targets := []target{{&facts.Asset{ID: schemaID(schema), Name: facts.Name{Local: schema}, Kind: kindContainer}, columns.Rowset, span}}
 	if b.quiet || !cascade {
 		return targets
 	}
@@ -159,7 +161,7 @@ func (b *binder) remove(cascade bool, targets ...target) {
 		}
 	}
 	for i, c := range all {
-		if goes[i] && c.key == columns.Rowset && c.asset.Kind != "schema" {
+		if goes[i] && c.key == columns.Rowset && c.asset.Kind != kindContainer {
 			b.retire(c.asset)
 		}
 	}

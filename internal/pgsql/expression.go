@@ -2,9 +2,12 @@ package pgsql
 
 import (
 	"slices"
+	"strings"
 
+	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
 	"forge-lsp/internal/pgsql/builtin"
+	"forge-lsp/internal/pgsql/lex"
 	"forge-lsp/internal/pgsql/tree"
 )
 
@@ -12,10 +15,17 @@ import (
 type traits struct {
 	window, aggregate, varies bool
 	inferred, unresolved      bool
+	// overWindow means that an aggregate is called over a window.
+	overWindow bool
 }
 
+var maskingFunctions = []string{"count", "md5", "sha224", "sha256", "sha384", "sha512", "digest", "hmac", "crypt"}
+
 func (t traits) derivation(value tree.Node, inputs []columns.Dependency) columns.Derivation {
-	derivation := columns.Derivation{Inputs: inputs, Category: columns.CategoryExpression}
+	derivation := columns.Derivation{Inputs: inputs, Category: columns.CategoryExpression, Aggregates: t.overWindow}
+	if value.Kind() == tree.FuncCall {
+		derivation.Masks = slices.Contains(maskingFunctions, value.Get(tree.Funcname).Last().Text())
+	}
 	readsNothing := len(inputs) == 0 && !t.unresolved
 	switch {
 	case t.window:
@@ -49,7 +59,9 @@ func (b *binder) expression(node tree.Node, in *level, role columns.Role) {
 	case tree.Absent, tree.String, tree.AConst:
 	case tree.ColumnRef:
 		b.columnRef(b.dottedOf(node), in, role)
-	case tree.ParamRef, tree.SQLValueFunction, tree.SetToDefault, tree.MergeSupportFunc:
+	case tree.ParamRef:
+		b.numberedParameter(node.Int(tree.Number), b.tokens.Span(b.tokenOf(node)), role)
+	case tree.SQLValueFunction, tree.SetToDefault, tree.MergeSupportFunc:
 		b.traits.varies = true
 	case tree.FuncCall:
 		b.call(node, in, role)
@@ -139,10 +151,68 @@ func (b *binder) indirection(node tree.Node, in *level, role columns.Role) {
 	if row := b.rowNamedBy(argument, in); row != nil && row.has(steps.First().Text()) {
 		name := steps.First().Text()
 		b.columnOf(row, name, b.tokens.Span(b.seek(b.tokenOf(argument)+1, name)), role)
+	} else if of := b.variableNamedBy(argument, in); of != nil && steps.First().Kind() == tree.String {
+		token, field := b.tokenOf(argument), steps.First().Text()
+		b.read(place{of, field}, b.tokens.Span(token), b.tokens.Span(b.seek(token+1, field)), role)
 	} else {
 		b.expression(argument, in, role)
+		b.fields(argument, steps, in)
 	}
 	b.expression(steps, in, role.Then(columns.ValueSelection))
+}
+
+// variableNamedBy returns the variable that an expression such as $1 or r is.
+func (b *binder) variableNamedBy(node tree.Node, in *level) *variable {
+	if number := node.Int(tree.Number); node.Kind() == tree.ParamRef && b.routine != nil && number > 0 && number <= len(b.routine.numbered) {
+		return b.routine.numbered[number-1]
+	}
+	if fields := node.Get(tree.Fields); node.Kind() == tree.ColumnRef && fields.Len() == 1 && in.column("", fields.First().Text()) == nil {
+		found, _ := b.placeOf(fields.First().Text())
+		return found.variable
+	}
+	return nil
+}
+
+// compositeOf returns the composite type of a column, or of a cast.
+func (b *binder) compositeOf(value tree.Node, in *level) *facts.Asset {
+	if declared := b.declaredType(value, in); declared != "" && !isUsualType(declared) {
+		parts := append([]string{""}, strings.Split(strings.TrimSuffix(declared, "[]"), ".")...)
+		if found := b.find(parts[len(parts)-2], parts[len(parts)-1], loosely); found.defined() && len(found.asset.Columns) > 0 {
+			return found.asset
+		}
+	}
+	return b.rowTypeOf(value)
+}
+
+// fields refers to the attributes that are picked from a value, as far as its type is known.
+func (b *binder) fields(value, steps tree.Node, in *level) {
+	row, token := b.compositeOf(value, in), b.tokenAfter(value)
+	if row == nil && value.Kind() == tree.FuncCall {
+		result := b.resultOf(value, in)
+		if row = result.row; row == nil && len(result.names) > 0 && !result.open {
+			return // they are its own OUT parameters
+		}
+	}
+	for step := range steps.Children() {
+		if step.Kind() != tree.String {
+			continue
+		}
+		if token = b.seek(token, step.Text()); row == nil {
+			b.gap(b.tokens.Span(token), "a field of a value whose type is not known", step.Text())
+		} else {
+			b.field(row, step.Text(), b.tokens.Span(token), facts.Read)
+			row = nil
+		}
+	}
+}
+
+// field refers to an attribute of a table's or composite type's row.
+func (b *binder) field(row *facts.Asset, name string, span facts.Span, access facts.Access) {
+	if column, present := row.Column(name); present {
+		b.refer(b.column(b.assetOnce(row), column.Key, name), span, access, columns.Verified)
+	} else {
+		b.refer(b.column(b.assetOnce(row), formerKey(row, name), name), span, access, columns.Unresolved)
+	}
 }
 
 func (b *binder) sublink(node tree.Node, in *level, role columns.Role) {
@@ -180,6 +250,15 @@ func (b *binder) call(node tree.Node, in *level, role columns.Role) {
 	if first := arguments.First(); first.Kind() == tree.AConst && (local == "nextval" || local == "currval" || local == "setval") {
 		b.namedInString(first)
 	}
+	if slices.Contains(sqlArguments, local) {
+		for argument := range arguments.Children() {
+			if words := lex.Words(template(argument)); slices.ContainsFunc(words, func(word string) bool {
+				return word == "select" || word == "call" || word == "into" || word == "set" || word == "from"
+			}) {
+				b.gap(b.nameSpan(node), "SQL in a string that "+local+" runs", words...)
+			}
+		}
+	}
 	isAggregate := b.callRoutine(node, role, isBuiltin) || isBuiltin && function.Aggregate
 	b.aggregation(node, in, role, isAggregate, mark)
 }
@@ -210,7 +289,7 @@ func (b *binder) aggregation(call tree.Node, in *level, role columns.Role, isAgg
 		b.traits.aggregate = true
 		return
 	}
-	b.traits.window = true
+	b.traits.window, b.traits.overWindow = true, b.traits.overWindow || isAggregate
 	b.dependOnAll(b.namedWindow(over.Str(tree.Name), in), role)
 	b.window(over, in, role)
 }

@@ -45,6 +45,9 @@ func sourceOf(s *scope, name string) *source {
 func (b *binder) namedSource(node tree.Node, in *level) *source {
 	if cte := in.cte(node.Str(tree.Relname)); cte != nil && !node.Has(tree.Schemaname) {
 		b.refer(cte.slot, b.nameSpan(node), facts.Read, columns.Verified)
+		if b.isPhysical(cte) { // a trigger's transition table
+			b.reads(cte.slot)
+		}
 		return b.aliased(sourceOf(cte, node.Str(tree.Relname)), node.Get(tree.Alias), b.nameToken(node)+1, true)
 	}
 	found := b.relationSource(node, facts.Read)

@@ -221,8 +221,14 @@ func (b *binder) reportMissing(found meaning, span facts.Span) {
 		b.report(span, facts.Warning, facts.UnresolvedRelation, "relation %q is ambiguous: the workspace defines it %d times, none nearer than the others", name.Local, len(found.rivals))
 		b.gap(span, "a statement whose relation is ambiguous", lex.Words(b.tokens.Text)...)
 	case found.former != nil:
-		b.report(span, facts.Warning, facts.UnresolvedRelation, "relation %q has been dropped or renamed", name.String())
-	case madeByTools(name.Local):
+		fate := "dropped"
+		if now := found.former.Name; now.Local != name.Local || now.Schema != name.Schema && now.Space == facts.Relation {
+			fate = "renamed to " + now.String()
+		}
+		if !b.mayBeMadeAtRunTime(name.Local) {
+			b.report(span, facts.Warning, facts.UnresolvedRelation, "relation %q has been %s", name.Local, fate)
+		}
+	case madeByTools(name.Local), b.mayBeMadeAtRunTime(name.Local):
 	case b.env.Populated(facts.Name{Schema: name.Schema, Local: plugin.Any}):
 		b.report(span, facts.Warning, facts.UnresolvedRelation, "relation %q is not defined in the workspace", name.String())
 	default:

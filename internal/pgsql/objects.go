@@ -18,6 +18,7 @@ const (
 	classColumn
 	classRoutine
 	classSchema
+	classPublication
 	classPart
 )
 
@@ -31,8 +32,8 @@ var objectClasses = map[string]struct {
 	"OBJECT_COLUMN": {class: classColumn}, "OBJECT_ATTRIBUTE": {class: classColumn},
 	"OBJECT_FUNCTION": {class: classRoutine}, "OBJECT_PROCEDURE": {class: classRoutine},
 	"OBJECT_ROUTINE": {class: classRoutine}, "OBJECT_AGGREGATE": {class: classRoutine},
-	"OBJECT_SCHEMA": {class: classSchema},
-	"OBJECT_INDEX":  {classPart, kindIndex}, "OBJECT_STATISTIC_EXT": {classPart, kindStatistics},
+	"OBJECT_SCHEMA": {class: classSchema}, "OBJECT_PUBLICATION": {class: classPublication},
+	"OBJECT_INDEX": {classPart, kindIndex}, "OBJECT_STATISTIC_EXT": {classPart, kindStatistics},
 	"OBJECT_TABCONSTRAINT": {classPart, kindUnique}, "OBJECT_TRIGGER": {classPart, kindTrigger},
 	"OBJECT_POLICY": {classPart, kindPolicy}, "OBJECT_RULE": {classPart, kindRule},
 }

@@ -5,6 +5,7 @@ import (
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
 	"forge-lsp/internal/pgsql/lex"
+	"forge-lsp/internal/pgsql/script"
 	"forge-lsp/internal/pgsql/tree"
 )
 
@@ -15,12 +16,20 @@ const (
 	kindFunction  facts.Kind = "function"
 	kindProcedure facts.Kind = "procedure"
 	kindAggregate facts.Kind = "aggregate"
+	// kindContainer is a schema or publication, which exists only as something that assets hold.
+	kindContainer facts.Kind = "container"
 )
 
 // compile adds the steps of one statement.
 func (c *compiler) compile(node tree.Node) {
 	if path, sets := searchPathSetBy(node); sets {
-		c.searchPath = path
+		local := node.Has(tree.IsLocal) || node.Get(tree.TargetList).First().Get(tree.Val).Get(tree.Args).At(2).Get(tree.Boolval).Has(tree.Boolval)
+		if !local {
+			c.afterTransaction = nil
+		} else if c.afterTransaction == nil {
+			c.afterTransaction = new(c.searchPath)
+		}
+		c.setSearchPath(path)
 	}
 	switch node.Kind() {
 	case tree.TransactionStmt:
@@ -35,18 +44,56 @@ func (c *compiler) compile(node tree.Node) {
 	case tree.DropStmt:
 		c.drop(node)
 	case tree.IndexStmt, tree.CreateTrigStmt, tree.CreatePolicyStmt, tree.RuleStmt, tree.CreateStatsStmt:
-		c.add(task{node: node, id: c.identity(facts.Name{Space: facts.Part, Local: partName(node)})}, plugin.Define, nil)
+		c.add(task{node: node, id: c.identity(facts.Name{Space: facts.Part, Local: partName(node)})}, plugin.Define, declareTrigger)
 	case tree.AlterPolicyStmt, tree.AlterSeqStmt:
 		c.add(task{node: node}, plugin.Alter, nil)
 	case tree.CreateFunctionStmt, tree.DefineStmt:
 		c.routine(node)
+	case tree.CreatePublicationStmt, tree.AlterPublicationStmt:
+		c.publication(node)
+	case tree.DoStmt:
+		c.doBlock(node)
 	default:
 		if created := createdBy(node, c.searchPath); created.kind != "" {
 			c.create(node, created)
 		} else {
-			c.add(task{node: node}, plugin.Read, nil)
+			c.add(task{node: node, runsResult: c.fragment == nil && c.Script.RunsItsResult(c.index)}, plugin.Read, nil)
 		}
 	}
+}
+
+// doBlock makes a step of each DDL statement in the block, and of each stretch of code between them.
+func (c *compiler) doBlock(node tree.Node) {
+	stretch, conditional := 0, c.conditional
+	c.add(task{job: jobBody, node: node, undone: c.undone}, plugin.Read, func(t *task) []plugin.Declaration {
+		return declareRuntimeNames(t.parsed.Body, false)
+	})
+	if c.parsed.Body == nil {
+		return
+	}
+	codeFollows := false
+	flush := func() {
+		if codeFollows && stretch > 0 {
+			c.add(task{job: jobBody, node: node, stretch: stretch, undone: c.undone}, plugin.Read, nil)
+		}
+		codeFollows = false
+	}
+	c.parsed.Body.Each(func(instruction *script.Instruction, guarded bool) {
+		statements := instruction.Statements()
+		codeFollows = codeFollows || len(statements) == 0
+		for _, fragment := range statements {
+			if !isDDL(fragment) {
+				codeFollows = true
+				continue
+			}
+			flush()
+			c.fragment, c.conditional = fragment, conditional || guarded
+			c.compile(fragment.Tree.Root())
+			c.fragment, c.conditional, codeFollows = nil, conditional, guarded // the test of a later arm may come next
+			stretch++
+		}
+	})
+	flush()
 }
 
 // creation is the relation or type that a statement makes.
@@ -57,7 +104,7 @@ type creation struct {
 	at tree.Node
 }
 
-func createdBy(node tree.Node, path searchPath) creation {
+func createdBy(node tree.Node, path SearchPath) creation {
 	named := func(at tree.Node, kind facts.Kind) creation {
 		name := facts.Name{Schema: path.home(at.Str(tree.Schemaname)), Local: at.Str(tree.Relname)}
 		if at.Str(tree.Relpersistence) == "t" || name.Schema == "pg_temp" {
@@ -195,7 +242,7 @@ func (c *compiler) schemaElements(node tree.Node) {
 		schema = node.Get(tree.Authrole).Str(tree.Rolename)
 	}
 	outer := c.searchPath
-	c.searchPath = newSearchPath([]string{schema}) + outer
+	c.searchPath = NewSearchPath([]string{schema}) + outer
 	for _, kind := range []tree.Kind{tree.CreateSeqStmt, tree.CreateStmt, tree.ViewStmt, tree.IndexStmt, tree.CreateTrigStmt} {
 		for element := range node.Each(tree.SchemaElts) {
 			if element.Kind() == kind {
@@ -302,7 +349,7 @@ func (c *compiler) drop(node tree.Node) {
 // still declares its name and a half-typed ALTER may add anything, so that
 // neither makes errors elsewhere.
 func (c *compiler) broken() {
-	if c.statement.Tree != nil {
+	if c.parsed.Tree != nil {
 		c.add(task{job: jobBroken}, plugin.Read, nil)
 		return
 	}

@@ -16,15 +16,16 @@ import (
 // index, trigger, policy or rule. Each is an asset, so that it can hold others.
 
 const (
-	kindPrimaryKey facts.Kind = "primary key"
-	kindUnique     facts.Kind = "unique constraint"
-	kindForeignKey facts.Kind = "foreign key"
-	kindDefault    facts.Kind = "default"
-	kindIndex      facts.Kind = "index"
-	kindStatistics facts.Kind = "statistics"
-	kindTrigger    facts.Kind = "trigger"
-	kindPolicy     facts.Kind = "policy"
-	kindRule       facts.Kind = "rule"
+	kindPrimaryKey  facts.Kind = "primary key"
+	kindUnique      facts.Kind = "unique constraint"
+	kindForeignKey  facts.Kind = "foreign key"
+	kindDefault     facts.Kind = "default"
+	kindIndex       facts.Kind = "index"
+	kindStatistics  facts.Kind = "statistics"
+	kindTrigger     facts.Kind = "trigger"
+	kindPolicy      facts.Kind = "policy"
+	kindPublication facts.Kind = "publication"
+	kindRule        facts.Kind = "rule"
 )
 
 // constraintKinds also has the suffix of the name that PostgreSQL gives an unnamed constraint.
@@ -39,6 +40,28 @@ var constraintKinds = map[string]struct {
 // uniqueIndex is the Detail of an index that a foreign key can rest on.
 type uniqueIndex struct{}
 
+// triggerDetail is the Detail of a trigger.
+type triggerDetail struct{ function string }
+
+// triggerOutline is the Detail under which a trigger is declared to its function, whose body needs the table.
+type triggerOutline struct {
+	name, schema, table string
+	path                SearchPath
+	transitions         string // the names of its transition tables, each ended by a NUL
+}
+
+func declareTrigger(t *task) []plugin.Declaration {
+	if t.node.Kind() != tree.CreateTrigStmt {
+		return nil
+	}
+	table := t.node.Get(tree.Relation)
+	outline := triggerOutline{name: partName(t.node), schema: table.Str(tree.Schemaname), table: table.Str(tree.Relname), path: t.searchPath}
+	for transition := range t.node.Each(tree.TransitionRels) {
+		outline.transitions += transition.Str(tree.Name) + "\x00"
+	}
+	return []plugin.Declaration{{Name: facts.Name{Space: facts.Trigger, Local: t.node.Get(tree.Funcname).Last().Text()}, Outline: &facts.Asset{Detail: outline}}}
+}
+
 // partKey returns the name of a part. Indexes share their schema's namespace;
 // the others have one per table and sort, which survives the table's renames.
 func partKey(table *facts.Asset, kind facts.Kind, local string) facts.Name {
@@ -47,7 +70,7 @@ func partKey(table *facts.Asset, kind facts.Kind, local string) facts.Name {
 		return facts.Name{Space: facts.Part, Schema: table.Name.Schema, Local: local}
 	case kindStatistics:
 		return facts.Name{Space: facts.Part, Schema: table.Name.Schema + "\x00statistics", Local: local}
-	case kindTrigger, kindPolicy, kindRule, kindDefault:
+	case kindTrigger, kindPolicy, kindRule, kindDefault, kindPublication:
 		return facts.Name{Space: facts.Part, Schema: string(table.ID) + "\x00" + string(kind), Local: local}
 	default:
 		return facts.Name{Space: facts.Part, Schema: string(table.ID), Local: local}
@@ -268,13 +291,12 @@ func (b *binder) part(node tree.Node) {
 	owner, found := b.relation(relation, loosely, facts.Read, false)
 	part, mark := b.newPart(found.asset, partKinds[node.Kind()]), len(b.out.References)
 	part.Name = partKey(found.asset, part.Kind, partName(node))
-	if existing := b.existing(part.Name); existing != nil {
-		if node.Has(tree.IfNotExists) {
+	existing := b.existing(part.Name)
+	if existing != nil {
+		if node.Has(tree.IfNotExists) || b.conditional && node.Kind() != tree.AlterPolicyStmt && !node.Has(tree.Replace) {
 			return
 		}
-		if part.ID = existing.ID; node.Kind() == tree.AlterPolicyStmt && (!node.Has(tree.Qual) || !node.Has(tree.WithCheck)) {
-			part.Holds = slices.Clone(existing.Holds) // the other expression stays
-		}
+		part.ID = existing.ID
 	}
 	in, after := b.levelOf(owner), b.nameToken(relation)+1
 	switch part.Kind {
@@ -291,9 +313,10 @@ func (b *binder) part(node tree.Node) {
 	case kindStatistics:
 		b.indexElements(node.Get(tree.Exprs), 2, in, columns.Value)
 	case kindPolicy:
-		b.expression(node.Get(tree.Qual), in, columns.Value)
-		b.expression(node.Get(tree.WithCheck), in, columns.Value)
+		b.policy(node, part, existing, in)
+		mark = len(b.out.References)
 	default:
+		part.Detail = triggerDetail{node.Get(tree.Funcname).Last().Text()}
 		b.triggerOrRule(node, in.sources[0])
 	}
 	b.holdAll(part, mark, part.Kind == kindIndex || part.Kind == kindStatistics)
@@ -306,6 +329,27 @@ func (b *binder) part(node tree.Node) {
 	}
 	b.define(part, b.tokens.Span(token))
 	b.publish(part)
+}
+
+// policyDetail is the Detail of a policy: the index in its Holds at which those of WITH CHECK begin.
+type policyDetail int
+
+// policy binds both expressions. One that ALTER POLICY leaves out keeps its holds.
+func (b *binder) policy(node tree.Node, policy, existing *facts.Asset, in *level) {
+	var kept [2][]facts.Hold
+	if existing != nil && node.Kind() == tree.AlterPolicyStmt {
+		split := existing.Detail.(policyDetail)
+		kept = [2][]facts.Hold{existing.Holds[1:split], existing.Holds[split:]}
+	}
+	for i, field := range []tree.Field{tree.Qual, tree.WithCheck} {
+		policy.Detail = policyDetail(len(policy.Holds))
+		if mark := len(b.out.References); node.Has(field) {
+			b.expression(node.Get(field), in, columns.Value)
+			b.holdAll(policy, mark, false)
+		} else {
+			policy.Holds = append(policy.Holds, kept[i]...)
+		}
+	}
 }
 
 func indexColumnNames(index tree.Node) (names []string) {
@@ -343,6 +387,11 @@ func (b *binder) triggerOrRule(node tree.Node, table *source) {
 	}
 	b.expression(node.Get(tree.WhenClause), in, columns.Value)
 	schema, local := qualified(node.Get(tree.Funcname))
+	for argument := range node.Each(tree.Args) { // as for tsvector_update_trigger
+		if table.has(argument.Text()) {
+			b.gap(b.tokens.Span(b.tokens.Len()-1), "a trigger's argument that may name a column", argument.Text())
+		}
+	}
 	span := b.tokens.Span(b.tokens.LastPart(b.tokens.Find(b.tokenOf(node.Get(tree.Relation)), "execute") + 2))
 	for _, function := range b.overloadsAt(schema, local, span) {
 		if detail, _ := function.Detail.(signature); detail.accepts(0) {

@@ -31,6 +31,12 @@ func (b *binder) rename(node tree.Node) {
 		for _, member := range b.holders(schemaID(o.local)) {
 			b.move(member, facts.Name{Space: member.Name.Space, Schema: node.Str(tree.Newname), Local: member.Name.Local}, span)
 		}
+	case o.class == classPublication:
+		for _, part := range b.holders(publicationAsset(o.local).ID) {
+			moved := *part
+			moved.Holds = append(slices.Clone(part.Holds[:len(part.Holds)-1]), facts.Hold{On: columns.ID{Asset: publicationAsset(node.Str(tree.Newname)).ID}, Follows: true})
+			b.move(&moved, renamed(node, part.Name), facts.Span{})
+		}
 	case o.class == classRoutine:
 		if function := b.namedRoutine(o); function != nil {
 			b.refer(b.asset(function), span, facts.Mention, columns.Verified)
@@ -88,9 +94,9 @@ func (b *binder) move(asset *facts.Asset, name facts.Name, span facts.Span) {
 	}
 	moved := *asset
 	if moved.Name = name; name.Local != asset.Name.Local {
-		b.out.Symbols[at].Definition = b.tokens.Span(b.tokens.Len() - 1)
+		b.defineAt(at, b.tokens.Span(b.tokens.Len()-1))
 	}
-	b.retire(asset)
+	b.effect(asset.Name, &moved, true)
 	if name.Schema != asset.Name.Schema && asset.Owner == "" {
 		moved.Holds = slices.DeleteFunc(slices.Clone(asset.Holds), func(h facts.Hold) bool { return h == schemaHold(asset.Name.Schema) })
 		moved.Holds = append(moved.Holds, schemaHold(name.Schema))
@@ -124,7 +130,7 @@ func (b *binder) renameColumn(node tree.Node, table slot, defined bool) {
 		if !defined {
 			return
 		}
-		b.out.Symbols[at].Definition = b.tokens.Span(last)
+		b.defineAt(at, b.tokens.Span(last))
 		edited := b.edit(member)
 		edited.Former = append(edited.Former, column)
 		if i := slices.Index(edited.Columns, column); i >= 0 {

@@ -8,7 +8,6 @@ import (
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
-	"forge-lsp/internal/pgsql/lex"
 	"forge-lsp/internal/pgsql/tree"
 )
 
@@ -21,6 +20,10 @@ type signature struct {
 	variadic           bool
 	// scalar means that its one column is a plain value and not a field of a row.
 	scalar bool
+	// row names the table or composite type that it returns, if it does.
+	row facts.Name
+	// definition tells this definition from those that it replaced, or that replace it.
+	definition columns.AssetID
 }
 
 func (s signature) accepts(arguments int) bool {
@@ -54,7 +57,7 @@ func isOutput(parameter tree.Node) bool {
 }
 
 // routineOutline returns all of a routine but the columns of a named row type that it returns.
-func routineOutline(node tree.Node, path searchPath, id columns.AssetID) *facts.Asset {
+func routineOutline(node tree.Node, path SearchPath, id columns.AssetID) *facts.Asset {
 	schema, local := qualified(node.Get(tree.Funcname))
 	asset := &facts.Asset{ID: id, Kind: kindFunction}
 	if node.Has(tree.IsProcedure) {
@@ -65,7 +68,7 @@ func routineOutline(node tree.Node, path searchPath, id columns.AssetID) *facts.
 	}
 	var (
 		types  []tree.Node
-		detail signature
+		detail = signature{definition: id}
 	)
 	for parameter := range parametersOf(node).Children() {
 		if isInput(parameter) {
@@ -93,6 +96,9 @@ func routineOutline(node tree.Node, path searchPath, id columns.AssetID) *facts.
 		if typeLocal != "trigger" && typeLocal != "void" {
 			asset.Columns = []facts.Column{{Key: "result", Name: "result", Type: typeText(returns)}}
 		}
+		if asset.Open && !isBuiltinType(typeSchema, typeLocal) { // until it is bound
+			detail.row = facts.Name{Schema: path.home(typeSchema), Local: typeLocal}
+		}
 	}
 	detail.variadic = detail.variadic || node.Has(tree.Oldstyle)
 	asset.Name, asset.Detail = overloadName(facts.Name{Schema: path.home(schema), Local: local}, signatureText(types)), detail
@@ -108,7 +114,9 @@ func (c *compiler) routine(node tree.Node) {
 		return declareRoutine(routineOutline(node, t.searchPath, t.id))
 	})
 	if node.Kind() == tree.CreateFunctionStmt && !node.Has(tree.SQLBody) {
-		c.add(task{job: jobBody, node: node, id: id}, plugin.Late, nil)
+		c.add(task{job: jobBody, node: node, id: id, undone: c.undone}, plugin.Late, func(t *task) []plugin.Declaration {
+			return declareRuntimeNames(t.parsed.Body, true)
+		})
 	}
 }
 
@@ -130,34 +138,36 @@ func (b *binder) createRoutine(node tree.Node) {
 		row := b.find(schema, local, exactly).asset
 		if asset.Open = row.Open; len(row.Columns) > 0 {
 			detail := asset.Detail.(signature)
-			detail.scalar, asset.Columns = false, nil
+			detail.scalar, detail.row, asset.Columns = false, row.Name, nil
 			asset.Detail = detail
-			b.copyColumns(asset, row, b.nameSpan(returns), false)
-			asset.Holds = nil
+			for _, c := range row.Columns {
+				asset.Columns = append(asset.Columns, facts.Column{Key: c.Key, Name: c.Name, Type: c.Type})
+				b.defineAt(b.column(subject, c.Key, c.Name), b.nameSpan(returns))
+			}
 		}
 	}
 	for _, c := range asset.Columns {
 		if at := b.column(subject, c.Key, c.Name); !b.out.Symbols[at].Defined() {
-			if b.out.Symbols[at].Definition = b.tokens.Span(b.seek(name+1, c.Name)); b.out.Symbols[at].Definition.Start == int32(len(b.tokens.Text)) {
-				b.out.Symbols[at].Definition = b.tokens.Span(name)
+			token := b.seek(name+1, c.Name)
+			if detail := asset.Detail.(signature); detail.scalar || token == b.tokens.Len() {
+				token = b.tokens.Find(name, "returns")
 			}
+			b.defineAt(at, b.tokens.Span(token))
 		}
 	}
 	if node.Has(tree.SQLBody) {
-		b.body(node)
+		b.code(node, asset)
 	}
-	asset.Holds = append(b.holdsSince(0, facts.Hold{Pins: true}), schemaHold(asset.Name.Schema))
-	b.publish(asset)
-}
-
-// body stands for the body of a routine or DO block, as a gap for every word in it.
-func (b *binder) body(node tree.Node) {
-	if b.job == jobBody {
-		if function := b.existing(routineOutline(node, b.searchPath, b.id).Name); function != nil {
-			b.out.Subject = b.asset(function)
+	for option := range node.Each(tree.Definition) { // the functions that an aggregate is made of
+		if schema, local := qualified(option.Get(tree.Arg).Get(tree.Names)); strings.HasSuffix(option.Str(tree.Defname), "func") {
+			if functions := b.overloads(schema, local); len(functions) == 1 {
+				b.refer(b.assetOnce(functions[0]), b.nameSpan(option.Get(tree.Arg)), facts.Read, columns.Verified)
+			}
 		}
 	}
-	b.gap(b.tokens.Span(0), "the body of a function or DO block, which is not analysed", lex.Words(b.tokens.Text)...)
+	asset.Holds = slices.DeleteFunc(b.holdsSince(0, facts.Hold{Pins: true}), func(h facts.Hold) bool { return h.On.Asset == asset.ID })
+	asset.Holds = append(asset.Holds, schemaHold(asset.Name.Schema))
+	b.publish(asset)
 }
 
 // allOverloads returns the routines that a bare name may mean, and those that it used to.
@@ -235,6 +245,7 @@ func (b *binder) callRoutine(call tree.Node, role columns.Role, alsoBuiltin bool
 	}
 	span := b.nameSpan(call)
 	candidates := fitting(b.overloadsAt(schema, local, span), call)
+	b.out.Opaque = b.out.Opaque || len(candidates) > 0 && b.out.Subject == noSlot
 	if len(candidates) == 1 && !alsoBuiltin {
 		at := b.assetOnce(candidates[0])
 		b.refer(at, span, facts.Read, columns.Verified)

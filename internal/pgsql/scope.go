@@ -81,7 +81,7 @@ func (b *binder) addColumn(s *scope, name string, definition facts.Span, namesak
 	var at slot
 	if b.isPhysical(s) {
 		at = b.column(s.slot, b.keyFor(s, name), name)
-		b.out.Symbols[at].Definition = definition
+		b.defineAt(at, definition)
 		if definition.Of(b.tokens.Text) != "*" {
 			namesake = noSlot // a stored column that is spelled out is a definition of its own
 		}
@@ -198,6 +198,19 @@ func (l *level) source(schema, name string) *source {
 		for _, candidate := range l.sources {
 			if candidate.name == name && (schema == "" || candidate.schema == schema) {
 				return candidate
+			}
+		}
+	}
+	return nil
+}
+
+// column returns the nearest listed column with a name, or nil. qualifier may be empty.
+func (l *level) column(qualifier, name string) *column {
+	for ; l != nil; l = l.outer {
+		for _, s := range l.sources {
+			i := slices.IndexFunc(s.columns, func(c column) bool { return c.name == name })
+			if i >= 0 && (qualifier == "" && !s.hidesColumns || qualifier != "" && qualifier == s.name) {
+				return &s.columns[i]
 			}
 		}
 	}

@@ -31,8 +31,8 @@ func (b *binder) query(node tree.Node, outer *level, into *scope) {
 	switch kind := node.Kind(); {
 	case kind == tree.InsertStmt, kind == tree.UpdateStmt, kind == tree.DeleteStmt, kind == tree.MergeStmt:
 		b.modify(node, outer, into)
-	case kind != tree.SelectStmt && kind != tree.Other:
-		into.open = true // EXECUTE, whose statement was prepared elsewhere
+	case kind == tree.ExecuteStmt: // its statement was prepared elsewhere
+		b.emit(into, []output{b.unknownColumns(facts.Span{}, nil)})
 	case node.Has(tree.Larg):
 		b.setOperation(node, b.with(node, outer), into, nil)
 	case node.Has(tree.ValuesLists):
@@ -238,8 +238,12 @@ func (b *binder) plainSelect(node tree.Node, outer *level, into *scope) {
 
 	b.in(facts.InWhere, func() { b.expression(node.Get(tree.WhereClause), in, columns.RowFilter) })
 	b.in(facts.InGroupBy, func() {
+		grouping := len(b.inputs)
 		for key := range node.Each(tree.GroupClause) {
 			b.groupKey(key, in, outputs)
+		}
+		if b.storesSQL && len(b.inputs) > grouping {
+			b.holdPrimaryKeys(b.inputs[grouping:], outputs, in)
 		}
 		for key := range node.Each(tree.DistinctClause) {
 			b.outputOrInput(key, in, outputs, columns.Group)
@@ -256,6 +260,27 @@ func (b *binder) plainSelect(node tree.Node, outer *level, into *scope) {
 	}
 	b.limits(node, in)
 	b.deriveRows(into, mark)
+}
+
+// holdPrimaryKeys finds the outputs that are neither grouped nor aggregated,
+// which PostgreSQL allows only because their table's primary key is grouped.
+func (b *binder) holdPrimaryKeys(grouped []columns.Dependency, outputs []output, in *level) {
+	for _, item := range outputs {
+		if item.derivation.Category != columns.CategoryDirect || len(item.derivation.Inputs) != 1 {
+			continue
+		}
+		input := item.derivation.Inputs[0].Source
+		table := b.out.Symbols[input].Parent
+		isLocal := slices.ContainsFunc(in.sources, func(s *source) bool { return len(s.scopes) == 1 && s.scopes[0].slot == table })
+		if !b.out.Physical(input) || !isLocal || slices.ContainsFunc(grouped, func(d columns.Dependency) bool { return d.Source == input }) {
+			continue
+		}
+		for _, part := range b.holders(b.assets[table].ID) {
+			if hold := (facts.Hold{On: columns.ID{Asset: part.ID}}); part.Kind == kindPrimaryKey && part.Owner == b.assets[table].ID && !slices.Contains(b.groupingKeys, hold) {
+				b.groupingKeys = append(b.groupingKeys, hold)
+			}
+		}
+	}
 }
 
 // groupKey prefers an input column to an output of the same name, unlike ORDER BY.

@@ -13,9 +13,11 @@ import (
 // result is the columns that a function returns. With no names it returns a plain value.
 type result struct {
 	names []string
-	// slots holds the function's own columns, if the workspace defines it.
+	// slots holds the function's own columns, if the workspace defines it. One may be noSlot.
 	slots []slot
-	open  bool
+	// row is the table or composite type that the columns are those of, if there is one.
+	row  *facts.Asset
+	open bool
 }
 
 func (b *binder) resultOf(call tree.Node, in *level) result {
@@ -25,22 +27,40 @@ func (b *binder) resultOf(call tree.Node, in *level) result {
 	schema, local := qualified(call.Get(tree.Funcname))
 	if function, known := builtin.LookUpFunction(local); known && (schema == "" || schema == "pg_catalog") {
 		first := call.Get(tree.Args).First()
-		if row := b.rowTypeOf(first); function.Open && row != nil {
-			return result{names: columnNames(row), open: row.Open}
+		if !function.Open {
+			return result{names: strings.Fields(function.Outputs)}
 		}
-		return result{names: strings.Fields(function.Outputs), open: function.Open && !b.hasBuiltinType(first, in)}
+		if row := b.compositeOf(first, in); row != nil {
+			return result{names: columnNames(row), open: row.Open, row: row}
+		}
+		if b.declaredType(first, in) == "tsvector" || label(first) == "to_tsvector" || first.Get(tree.TypeNameField).Get(tree.Names).Last().Text() == "tsvector" {
+			return result{names: strings.Fields("lexeme positions weights")}
+		}
+		return result{names: strings.Fields(function.Outputs), open: !b.hasBuiltinType(first, in)}
 	}
 	candidates := b.callees(call)
 	if len(candidates) != 1 {
 		return result{open: true}
 	}
 	function := candidates[0]
-	found := result{open: function.Open}
-	if detail, _ := function.Detail.(signature); !detail.scalar {
-		found.names = columnNames(function)
+	detail, _ := function.Detail.(signature)
+	found, layout := result{open: function.Open}, function
+	if detail.row.Local != "" { // the row type may have changed since the function was made
+		if row, alive := b.follow(detail.row); alive && len(row.Columns) == 0 && !row.Open {
+			found.open = false // an enum or a domain
+		} else if alive {
+			found.row, found.open, layout = row, row.Open, row
+		}
 	}
-	for _, c := range function.Columns {
-		found.slots = append(found.slots, b.column(b.assetOnce(function), c.Key, c.Name))
+	if !detail.scalar || found.row != nil {
+		found.names = columnNames(layout)
+	}
+	for _, c := range layout.Columns {
+		at := noSlot
+		if own, present := function.ColumnByKey(c.Key); present {
+			at = b.column(b.assetOnce(function), own.Key, own.Name)
+		}
+		found.slots = append(found.slots, at)
 	}
 	return found
 }
@@ -77,18 +97,28 @@ func (b *binder) hasBuiltinType(value tree.Node, in *level) bool {
 		_, local := qualified(value.Get(tree.Funcname))
 		return strings.HasSuffix(local, "_to_array")
 	case tree.ColumnRef:
-		d := b.dottedOf(value)
-		for _, s := range in.sources {
-			for _, c := range s.columns {
-				if c.name == d.name && c.slot == noSlot && (d.qualifier == "" || d.qualifier == s.name) {
-					declared, _ := b.assets[c.owner].ColumnByKey(c.key)
-					base, _, _ := strings.Cut(strings.TrimSuffix(declared.Type, "[]"), "(")
-					return builtin.IsType(base) || slices.Contains(usualTypeNames, base)
-				}
-			}
-		}
+		return isUsualType(b.declaredType(value, in))
 	}
 	return false
+}
+
+// declaredType returns the type of a value that is a stored column, or "".
+func (b *binder) declaredType(value tree.Node, in *level) string {
+	if value.Kind() != tree.ColumnRef {
+		return ""
+	}
+	d := b.dottedOf(value)
+	if c := in.column(d.qualifier, d.name); c != nil && c.slot == noSlot {
+		declared, _ := b.assets[c.owner].ColumnByKey(c.key)
+		return declared.Type
+	}
+	return ""
+}
+
+// isUsualType reports whether a type, as typeText spells it, is built in.
+func isUsualType(text string) bool {
+	base, _, _ := strings.Cut(strings.TrimSuffix(text, "[]"), "(")
+	return builtin.IsType(base) || slices.Contains(usualTypeNames, base)
 }
 
 // functionSource binds functions in FROM, which always see the items before them.
@@ -125,6 +155,17 @@ func (b *binder) functionSource(item tree.Node, in *level) *source {
 		outputs = append(outputs, b.counter("ordinality", facts.Span{}, into))
 	}
 	b.emit(into, outputs)
+	for _, item := range outputs {
+		if item.attribute != 0 {
+			if b.behind == nil {
+				b.behind = map[slot]slot{}
+			}
+			b.behind[item.slot] = item.attribute - 1
+			if into.starred == nil {
+				into.starred = []*scope{b.scopeOf(b.out.Symbols[item.attribute-1].Parent)}
+			}
+		}
+	}
 	b.deriveRows(into, mark)
 	return sourceOf(into, name)
 }
@@ -140,16 +181,20 @@ func (b *binder) functionOutputs(call, definitions tree.Node, scalarName string,
 	add := func(name string, definition facts.Span) {
 		item := value
 		item.name, item.definition = name, definition
-		if position := len(outputs); position < len(returns.slots) {
+		if position := len(outputs); position < len(returns.slots) && returns.slots[position] != noSlot {
 			item.derivation.Inputs = append(slices.Clip(arguments), columns.Dependency{Source: returns.slots[position]})
 			if len(returns.names) > 0 {
 				item.namesake = returns.slots[position]
 			}
 		}
+		if position := len(outputs); returns.row != nil && position < len(returns.row.Columns) {
+			attribute := returns.row.Columns[position]
+			item.attribute = b.column(b.assetOnce(returns.row), attribute.Key, attribute.Name) + 1
+		}
 		outputs = append(outputs, item)
 	}
 	if definitions.Len() > 0 {
-		returns.slots = nil
+		returns.slots, returns.row = nil, nil
 		for definition := range definitions.Children() {
 			b.typeName(definition.Get(tree.TypeNameField))
 			add(definition.Str(tree.Colname), b.nameSpan(definition))

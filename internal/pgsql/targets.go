@@ -19,6 +19,8 @@ type output struct {
 	starred *source
 	// open is set when it stands for the unlisted columns of that scope.
 	open *scope
+	// attribute is one more than the attribute of a row type that it stands for.
+	attribute slot
 	// slot is the column that it defines, once it is emitted.
 	slot slot
 }
@@ -138,15 +140,24 @@ func (b *binder) expandComposite(value tree.Node, in *level) []output {
 	if row := b.rowNamedBy(argument, in); row != nil && value.Get(tree.Indirection).Len() == 1 {
 		return b.expand([]*source{row}, star, span)
 	}
+	if record := b.variableNamedBy(argument, in); record != nil && value.Get(tree.Indirection).Len() == 1 {
+		return b.expand([]*source{b.rowOf(record, star)}, star, span)
+	}
 	item := b.item(argument, in)
-	if argument.Kind() != tree.FuncCall || value.Get(tree.Indirection).Len() != 1 {
+	if value.Get(tree.Indirection).Len() != 1 {
 		return []output{b.unknownColumns(star, item.derivation.Inputs)}
 	}
 	var outputs []output
 	result := b.resultOf(argument, in)
+	if row := b.compositeOf(argument, in); row != nil {
+		result.names, result.open, result.row = columnNames(row), row.Open, row
+	}
+	item.namesake = noSlot
 	for _, name := range result.names {
 		item.name, item.definition, item.derivation.Expression = name, star, span
-		outputs = append(outputs, item)
+		if outputs = append(outputs, item); result.row != nil {
+			b.field(result.row, name, star, facts.ReadStar)
+		}
 	}
 	if result.open || len(result.names) == 0 {
 		outputs = append(outputs, b.unknownColumns(star, item.derivation.Inputs))
@@ -163,12 +174,8 @@ func (b *binder) rowNamedBy(node tree.Node, in *level) *source {
 	if d.star {
 		return in.source(d.schema, d.qualifier)
 	}
-	for l := in; l != nil; l = l.outer {
-		for _, s := range l.sources {
-			if d.qualifier != "" || !s.hidesColumns && s.has(d.name) {
-				return nil
-			}
-		}
+	if d.qualifier != "" || in.column("", d.name) != nil {
+		return nil
 	}
 	return in.source("", d.name)
 }

@@ -3,6 +3,7 @@
 package pgsql
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,12 @@ type Options struct {
 	Undo bool
 	// Teardown means that the file is named as one that removes everything.
 	Teardown bool
+	// Start is the search path that the file starts with, and After the one that
+	// each of its includes leaves. Where there is none, the path stays as it is.
+	Start *SearchPath
+	After map[int]SearchPath
+	// Default is the path that RESET goes back to, or empty for PostgreSQL's.
+	Default SearchPath
 }
 
 // Unit is a script cut into steps.
@@ -30,6 +37,19 @@ type Unit struct {
 	// Defines and Alters say whether the script creates relations, and whether
 	// it changes or drops any that it did not create.
 	Defines, Alters bool
+	// Includes are its \i commands, numbered from 1.
+	Includes []Include
+	// Leaves is the search path that it sets after its last include, if it does.
+	Leaves *SearchPath
+}
+
+// Include is a psql command that runs another file.
+type Include struct {
+	File string
+	// Beside means that File is relative to the including file, and not to where psql runs.
+	Beside bool
+	// Set is the search path that the script has set since its last include, if it has.
+	Set *SearchPath
 }
 
 // job is what one step does with its node.
@@ -39,6 +59,7 @@ const (
 	jobStatement job = iota // whatever the statement's kind calls for
 	jobBroken
 	jobConstraint
+	jobPublished
 	jobBody
 )
 
@@ -50,42 +71,56 @@ type task struct {
 	// node is the statement, or the part of it that the step is about. For a
 	// constraint, table is the name of its table and columnDef its column's definition.
 	node, table, columnDef tree.Node
-	searchPath             searchPath
+	searchPath             SearchPath
 	// id is the identity of the asset that the step brings into being.
 	id columns.AssetID
 	// quiet means that whatever the step drops is meant to go with all its users.
 	quiet bool
 	// foreign means that the script does not itself create the relation that the step alters.
 	foreign bool
+
+	// fragment is the statement within a DO block that node is of, if it is in one.
+	fragment *script.Fragment
+	// stretch counts the DDL statements before the part of a DO block that the step binds.
+	stretch int
+	// conditional means that it may not run, and undone that it is in a down part.
+	conditional, undone bool
+	// runsResult means that psql runs its rows as SQL.
+	runsResult bool
 }
 
-// searchPath is a list of schemas, each ended by a NUL, so that it is comparable.
-type searchPath string
+// SearchPath is a list of schemas, each ended by a NUL, so that it is comparable.
+type SearchPath string
 
-const defaultSearchPath searchPath = "public\x00"
+const (
+	defaultSearchPath SearchPath = "public\x00"
+	// reset stands for whatever the default is.
+	reset SearchPath = "\x00"
+)
 
-func newSearchPath(schemas []string) (path searchPath) {
+// NewSearchPath keeps the schemas that can hold what a workspace defines.
+func NewSearchPath(schemas []string) (path SearchPath) {
 	for _, schema := range schemas {
 		if schema != "" && schema != "$user" && schema != "pg_temp" && schema != "pg_catalog" {
-			path += searchPath(schema + "\x00")
+			path += SearchPath(schema + "\x00")
 		}
 	}
 	return path
 }
 
 // candidates returns the schemas in which a name is sought, given the one it was written with.
-func (p searchPath) candidates(written string) []string {
+func (p SearchPath) candidates(written string) []string {
 	if written != "" {
 		return []string{written}
 	}
-	if p == "" {
+	if p == "" || p == reset {
 		p = defaultSearchPath
 	}
 	return strings.Split(string(p[:len(p)-1]), "\x00")
 }
 
 // home returns the schema in which a name is created.
-func (p searchPath) home(written string) string { return p.candidates(written)[0] }
+func (p SearchPath) home(written string) string { return p.candidates(written)[0] }
 
 // compiler walks a script from top to bottom, with the state that PostgreSQL's
 // session would have.
@@ -95,7 +130,9 @@ type compiler struct {
 	reusable   map[task]*plugin.Step
 	statement  script.Statement
 	ignores    []facts.Code
-	searchPath searchPath
+	searchPath SearchPath
+	// afterTransaction is the path that a SET LOCAL gives way to. With no BEGIN in sight, a migration tool has begun the transaction.
+	afterTransaction *SearchPath
 	// created counts how often each name has been created so far.
 	created map[facts.Name]int
 	// savepoints holds where the open transaction and each of its savepoints began.
@@ -103,19 +140,29 @@ type compiler struct {
 	// lastCreated holds, for each schema, the index of the last statement that creates it.
 	lastCreated map[string]int
 	index       int
+	// parsed is the current statement with the psql variables that are known put in.
+	parsed              *script.Parsed
+	variables           map[string]string
+	fragment            *script.Fragment
+	conditional, undone bool
+	// branches counts the \if commands that are open.
+	branches int
 }
 
 type savepoint struct {
 	name       string
 	step       int
-	searchPath searchPath
+	searchPath SearchPath
 }
 
 // Compile cuts a script into steps. previous may be nil.
 func Compile(parsed *script.Script, options Options, previous *Unit) *Unit {
 	c := compiler{
-		Unit: Unit{Script: parsed}, options: options, searchPath: defaultSearchPath,
-		reusable: map[task]*plugin.Step{}, created: map[facts.Name]int{}, lastCreated: map[string]int{},
+		Unit: Unit{Script: parsed}, options: options,
+		reusable: map[task]*plugin.Step{}, created: map[facts.Name]int{}, lastCreated: map[string]int{}, variables: map[string]string{},
+	}
+	if c.searchPath = cmp.Or(options.Default, defaultSearchPath); options.Start != nil {
+		c.searchPath = *options.Start
 	}
 	if previous != nil {
 		for i := range previous.Steps {
@@ -134,12 +181,16 @@ func Compile(parsed *script.Script, options Options, previous *Unit) *Unit {
 		if down < 0 && (options.Undo || parsed.StartsDown(c.index)) {
 			down = len(c.Steps)
 		}
-		c.ignores = parsed.Ignores(c.index)
-		if c.statement.Problem != nil {
+		c.ignores, c.parsed = parsed.Ignores(c.index), parsed.Substituted(c.index, c.variables)
+		c.undone, c.conditional = down >= 0, c.branches > 0
+		if c.parsed.Problem != nil {
 			c.broken()
 		}
-		if c.statement.Tree != nil {
-			c.compile(c.statement.Tree.Root())
+		if c.parsed.Tree != nil {
+			c.compile(c.parsed.Tree.Root())
+		}
+		if words := parsed.Command(c.index); words != nil {
+			c.command(words)
 		}
 	}
 	if down >= 0 {
@@ -148,6 +199,34 @@ func Compile(parsed *script.Script, options Options, previous *Unit) *Unit {
 	unit := c.Unit
 	unit.Steps = slices.Clone(c.Steps)
 	return &unit
+}
+
+func (c *compiler) setSearchPath(path SearchPath) {
+	if path == reset {
+		path = cmp.Or(c.options.Default, defaultSearchPath)
+	}
+	c.searchPath, c.Leaves = path, &path
+}
+
+// command carries out a psql command.
+func (c *compiler) command(words []string) {
+	switch words = append(words, "", ""); words[0] {
+	case "set":
+		c.variables[words[1]] = words[2]
+	case "c", "connect":
+		c.setSearchPath(reset)
+	case "if":
+		c.branches++
+	case "endif":
+		c.branches = max(c.branches-1, 0)
+	default:
+		c.Includes = append(c.Includes, Include{words[1], words[0] == "ir" || words[0] == "include_relative", c.Leaves})
+		c.add(task{job: jobBroken}, plugin.Read, nil)
+		c.Steps[len(c.Steps)-1].Include, c.Leaves = len(c.Includes), nil
+		if path, known := c.options.After[len(c.Includes)]; known {
+			c.searchPath = path
+		}
+	}
 }
 
 func rootOf(parsed *script.Parsed) tree.Node {
@@ -159,7 +238,7 @@ func rootOf(parsed *script.Parsed) tree.Node {
 
 // add appends a step. declare is called only for a task that is new.
 func (c *compiler) add(t task, phase plugin.Phase, declare func(*task) []plugin.Declaration) {
-	t.parsed, t.searchPath = c.statement.Parsed, c.searchPath
+	t.parsed, t.searchPath, t.fragment, t.conditional = c.parsed, c.searchPath, c.fragment, c.conditional
 	step := plugin.Step{Span: c.statement.Span, Phase: phase, Ignores: c.ignores}
 	if old := c.reusable[t]; old != nil {
 		step.Binder, step.Declares = old.Binder, old.Declares
@@ -204,6 +283,10 @@ func (c *compiler) transaction(node tree.Node) {
 	case kind == "TRANS_STMT_RELEASE":
 		c.savepoints = c.savepoints[:max(last, 1)]
 	default:
+		if c.afterTransaction != nil {
+			c.setSearchPath(*c.afterTransaction)
+			c.afterTransaction = nil
+		}
 		if kind == "TRANS_STMT_ROLLBACK" {
 			c.forget(c.savepoints[0].step)
 			c.searchPath = c.savepoints[0].searchPath
@@ -215,28 +298,28 @@ func (c *compiler) transaction(node tree.Node) {
 }
 
 // searchPathSetBy returns the path that a SET, RESET or set_config call leaves.
-func searchPathSetBy(node tree.Node) (searchPath, bool) {
+func searchPathSetBy(node tree.Node) (SearchPath, bool) {
 	if node.Kind() == tree.VariableSetStmt {
 		switch kind := node.Str(tree.KindField); {
 		case kind == "VAR_RESET_ALL":
-			return defaultSearchPath, true
+			return reset, true
 		case node.Str(tree.Name) != "search_path" || kind == "VAR_SET_CURRENT":
 			return "", false
 		case kind != "VAR_SET_VALUE":
-			return defaultSearchPath, true
+			return reset, true
 		}
 		var schemas []string
 		for argument := range node.Each(tree.Args) {
 			schemas = append(schemas, constantText(argument))
 		}
-		return newSearchPath(schemas), true
+		return NewSearchPath(schemas), true
 	}
 	call := node.Get(tree.TargetList).First().Get(tree.Val)
 	arguments := call.Get(tree.Args)
 	if call.Get(tree.Funcname).Last().Text() != "set_config" || constantText(arguments.At(0)) != "search_path" || arguments.At(1).Kind() != tree.AConst {
 		return "", false
 	}
-	return newSearchPath(splitNames(constantText(arguments.At(1)), ",")), true
+	return NewSearchPath(splitNames(constantText(arguments.At(1)), ",")), true
 }
 
 func constantText(node tree.Node) string { return node.Get(tree.Sval).Str(tree.Sval) }

@@ -51,7 +51,7 @@ func (Plugin) Decode(source plugin.Source, encoded []byte) (plugin.Unit, error) 
 }
 
 // Plan implements plugin.Plugin. Artifacts have no order.
-func (Plugin) Plan([]plugin.Outline) []plugin.History { return nil }
+func (Plugin) Plan([]plugin.Outline) plugin.Plan { return plugin.Plan{} }
 
 type unit struct {
 	*document
@@ -69,6 +69,9 @@ func newUnit(source plugin.Source, found *document) *unit {
 			Name: urnName(a.Name), Kind: facts.Kind(a.Kind), Version: a.Version,
 		}
 		declares := []plugin.Declaration{{Name: asset.Name, Outline: asset}}
+		if i == 0 {
+			declares = append(declares, plugin.Declaration{Name: fileName(source.Path), Outline: asset})
+		}
 		if a.Namespace != "" {
 			declares = append(declares, plugin.Declaration{Name: namespaceName(a.Namespace), Outline: asset})
 		}
@@ -87,6 +90,10 @@ func newUnit(source plugin.Source, found *document) *unit {
 
 func urnName(logical string) facts.Name { return facts.Name{Space: facts.URN, Local: logical} }
 
+func fileName(file string) facts.Name {
+	return facts.Name{Space: facts.Title, Schema: "\x00file", Local: file}
+}
+
 func namespaceName(namespace string) facts.Name {
 	return facts.Name{Space: facts.XMLNamespace, Local: namespace}
 }
@@ -99,7 +106,9 @@ func (u *unit) manifestName() facts.Name { return u.packageName("manifest", "") 
 
 func (u *unit) Steps() []plugin.Step { return u.steps }
 
-func (u *unit) Traits() plugin.Traits { return 0 }
+func (u *unit) Traits() plugin.Traits { return nil }
+
+func (u *unit) In(plugin.Setting, plugin.Unit) plugin.Unit { return u }
 
 func (u *unit) Encode() []byte {
 	encoded, _ := json.Marshal(u.document, jsontext.AllowInvalidUTF8(true)) // a document always marshals

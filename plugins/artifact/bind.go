@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -41,6 +42,16 @@ func (b *binder) Bind(text string, env plugin.Env) *facts.Facts {
 	if b.Problem != nil && b.index == 0 {
 		out.Diagnostics = append(out.Diagnostics, facts.Diagnostic{Span: b.Problem.Span, Severity: facts.Error, Code: facts.Syntax, Message: b.Problem.Message})
 		out.Gaps = []facts.Gap{{Span: b.Problem.Span, Reason: "a document that could not be read to its end", Names: mentioned(text, a.Name)}}
+	}
+
+	if _, isURN := graph.ParseURN(a.Name); isURN && !strings.Contains(a.Name, "#") {
+		for _, other := range env.Declared(asset.Name) {
+			if file, _, _ := strings.Cut(string(other.Asset.ID), "\x00"); other.Origin == plugin.Elsewhere && other.Asset.Version == a.Version {
+				message := fmt.Sprintf("%s has the same URN and version, and references cannot tell the two apart", file)
+				out.Diagnostics = append(out.Diagnostics, facts.Diagnostic{Span: a.Span, Severity: facts.Warning, Code: facts.DuplicateIdentity, Message: message})
+				break
+			}
+		}
 	}
 
 	for _, r := range a.References {
@@ -86,6 +97,10 @@ type resolution struct {
 func (b *binder) resolve(r reference, env plugin.Env) resolution {
 	if r.Member > 0 {
 		return resolution{name: b.assets[r.Member-1].Name, asset: b.assets[r.Member-1]}
+	}
+	if r.File { // a miss may be a file that is no artifact
+		name := fileName(path.Join(b.folder, r.To))
+		return resolution{name: name, asset: pick(env.Declared(name), graph.URN{})}
 	}
 	found := resolution{severity: facts.Error}
 	parsed, isURN := graph.ParseURN(r.To)

@@ -18,6 +18,8 @@ type reference struct {
 	Member int `json:",omitzero"`
 	// Titled is the kind of artifact that To may be the package name of.
 	Titled string `json:",omitzero"`
+	// File means that To is a path, relative to the document. That makes a dependency, but no edge.
+	File bool `json:",omitzero"`
 	// Remote means that the target is not expected to be in the workspace.
 	Remote bool `json:",omitzero"`
 }
@@ -40,6 +42,12 @@ func isReference(target string) bool {
 func (a *artifact) refer(target *value, edgeType graph.EdgeType, name string, order int) {
 	if isReference(target.string()) {
 		a.References = append(a.References, reference{Edge: graph.Edge{Type: edgeType, Name: name, Order: order, To: target.text}, Span: target.span})
+	}
+}
+
+func (a *artifact) referToFile(location string, span facts.Span) {
+	if parsed, err := url.Parse(location); err == nil && parsed.Scheme == "" && parsed.Host == "" && parsed.Path != "" {
+		a.References = append(a.References, reference{Edge: graph.Edge{To: parsed.Path}, Span: span, File: true, Repeat: true})
 	}
 }
 
@@ -146,6 +154,9 @@ func (w *schemaWalk) add(target *value, edgeType graph.EdgeType) {
 		}
 	}
 	if found.Member == 0 && !isReference(found.To) {
+		if edgeType == graph.SchemaRef && target.is('"') {
+			w.element.referToFile(found.To, target.span)
+		}
 		return
 	}
 	found.Repeat, w.seen[found.Edge] = w.seen[found.Edge], true

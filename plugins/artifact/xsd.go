@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -54,6 +55,8 @@ func readXSD(text string, element *artifact) (isSchema bool, failure *problem) {
 			case depth == 1:
 				isSchema = true
 				element.Namespace, element.Span = attribute(token, text, tag, "targetNamespace")
+			case depth == 2 && token.Name.Space == xsdNamespace && slices.Contains([]string{"include", "redefine", "override"}, token.Name.Local):
+				element.referToFile(attribute(token, text, tag, "schemaLocation"))
 			case depth == 2 && token.Name == xml.Name{Space: xsdNamespace, Local: "import"}:
 				if namespace, span := attribute(token, text, tag, "namespace"); namespace != "" {
 					location, _ := attribute(token, text, tag, "schemaLocation")

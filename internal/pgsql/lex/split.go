@@ -12,6 +12,8 @@ type Piece struct {
 	Tokens int
 	// ClientCopy marks a \copy, whose file part is not SQL.
 	ClientCopy bool
+	// Command marks another psql command that bears on the statements after it.
+	Command bool
 }
 
 // Splitter yields the statements of a script the way psql would send them,
@@ -38,6 +40,9 @@ func (s *Splitter) Next() (Piece, bool) {
 			command := raw[1:skip(raw, 1, letter)]
 			if piece.Tokens == 0 && isOneOf(command, "copy") {
 				return s.clientCopy(token), true
+			}
+			if piece.Tokens == 0 && isOneOf(command, "i", "ir", "include", "include_relative", "set", "c", "connect", "if", "endif") {
+				return Piece{Span: facts.Span{Start: token.Start, End: token.End}, Command: true}, true
 			}
 			if ends = raw == `\;` || sendsQuery(command); !ends {
 				continue

@@ -3,6 +3,7 @@ package script
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/internal/pgsql/tree"
@@ -13,68 +14,95 @@ const (
 	hasProblem
 )
 
+type encoder []byte
+
+func (e *encoder) numbers(values ...int32) {
+	for _, value := range values {
+		*e = binary.AppendUvarint(*e, uint64(value))
+	}
+}
+
+// parsed leaves a body's structure out, as walking it again is cheap once its SQL is parsed.
+func (e *encoder) parsed(p *Parsed) {
+	var flags int32
+	if p.Tree != nil {
+		flags |= hasTree
+	}
+	if p.Problem != nil {
+		flags |= hasProblem
+	}
+	e.numbers(flags, int32(len(p.Holes)))
+	for _, hole := range p.Holes {
+		e.numbers(hole.Start, hole.End)
+	}
+	if p.Problem != nil {
+		e.numbers(p.Problem.Span.Start, p.Problem.Span.End, int32(p.Problem.Kind), int32(len(p.Problem.Message)))
+		*e = append(*e, p.Problem.Message...)
+	}
+	if p.Tree != nil {
+		*e = p.Tree.Append(*e)
+	}
+	for _, nested := range p.nested {
+		e.parsed(nested)
+	}
+}
+
 // Encode serialises the script, without its text.
 func (s *Script) Encode() []byte {
-	var out []byte
-	numbers := func(values ...int32) {
-		for _, value := range values {
-			out = binary.AppendUvarint(out, uint64(value))
-		}
-	}
-	numbers(int32(len(s.Statements)))
+	var e encoder
+	e.numbers(int32(len(s.Statements)))
 	for _, statement := range s.Statements {
-		var flags int32
-		if statement.Tree != nil {
-			flags |= hasTree
-		}
-		if statement.Problem != nil {
-			flags |= hasProblem
-		}
-		numbers(statement.Span.Start, statement.Span.End, flags, int32(len(statement.Holes)))
-		for _, hole := range statement.Holes {
-			numbers(hole.Start, hole.End)
-		}
-		if p := statement.Problem; p != nil {
-			numbers(p.Span.Start, p.Span.End, int32(p.Kind), int32(len(p.Message)))
-			out = append(out, p.Message...)
-		}
-		if statement.Tree != nil {
-			out = statement.Tree.Append(out)
-		}
+		e.numbers(statement.Span.Start, statement.Span.End)
+		e.parsed(statement.Parsed)
 	}
-	return out
+	return e
+}
+
+// decoder yields zeros after its first error.
+type decoder struct {
+	data []byte
+	err  error
+}
+
+func (d *decoder) number(limit int) int32 {
+	value, size := binary.Uvarint(d.data)
+	if d.err != nil || size <= 0 || value > uint64(limit) {
+		d.err = errors.New("malformed script")
+		return 0
+	}
+	d.data = d.data[size:]
+	return int32(value)
+}
+
+func (d *decoder) span(limit int) facts.Span {
+	span := facts.Span{Start: d.number(limit), End: d.number(limit)}
+	return facts.Span{Start: min(span.Start, span.End), End: span.End}
+}
+
+func (d *decoder) parsed(string, int) *Parsed {
+	p, flags := &Parsed{}, d.number(hasTree|hasProblem)
+	for range d.number(len(d.data)) {
+		p.Holes = append(p.Holes, d.span(math.MaxInt32))
+	}
+	if flags&hasProblem != 0 {
+		p.Problem = &Problem{Span: d.span(math.MaxInt32), Kind: ProblemKind(d.number(int(Templated)))}
+		length := min(int(d.number(len(d.data))), len(d.data))
+		p.Problem.Message, d.data = string(d.data[:length]), d.data[length:]
+	}
+	if flags&hasTree != 0 && d.err == nil {
+		p.Tree, d.data, d.err = tree.Read(d.data)
+	}
+	return p
 }
 
 // Decode restores the script that Encode wrote for text.
 func Decode(text string, data []byte) (*Script, error) {
-	var err error
-	number := func(limit int) int32 {
-		value, size := binary.Uvarint(data)
-		if size <= 0 || value > uint64(limit) {
-			err = errors.New("malformed script")
-			return 0
-		}
-		data = data[size:]
-		return int32(value)
-	}
-	span := func() facts.Span { return facts.Span{Start: number(len(text)), End: number(len(text))} }
-
-	script := &Script{Text: text, Statements: make([]Statement, number(len(text)))}
-	for i := 0; i < len(script.Statements) && err == nil; i++ {
-		statement := Statement{span(), &Parsed{}}
-		flags := number(hasTree | hasProblem)
-		for range number(len(text)) {
-			statement.Holes = append(statement.Holes, span())
-		}
-		if flags&hasProblem != 0 {
-			statement.Problem = &Problem{Span: span(), Kind: ProblemKind(number(int(Templated)))}
-			length := min(int(number(len(data))), len(data))
-			statement.Problem.Message, data = string(data[:length]), data[length:]
-		}
-		if flags&hasTree != 0 && err == nil {
-			statement.Tree, data, err = tree.Read(data)
-		}
+	d := decoder{data: data}
+	script := &Script{Text: text, Statements: make([]Statement, d.number(len(text)))}
+	for i := 0; i < len(script.Statements) && d.err == nil; i++ {
+		statement := Statement{d.span(len(text)), d.parsed("", 0)}
+		statement.readBody(statement.Span.Of(text), d.parsed)
 		script.Statements[i] = statement
 	}
-	return script, err
+	return script, d.err
 }

@@ -1,7 +1,7 @@
 package script
 
 import (
-	"strings"
+	"unicode"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/internal/pgsql/lex"
@@ -24,6 +24,7 @@ const (
 	asValue form = iota
 	asName
 	asString
+	asList // in brackets, as drivers expand one after IN or VALUES
 	asNothing
 )
 
@@ -36,12 +37,10 @@ func (p *placeholder) advance(d *draft) bool {
 	switch width := int(p.span.End - p.span.Start); {
 	case p.form == asNothing:
 		d.overwrite(p.span, "")
+	case p.form == asList:
+		d.overwrite(facts.Span{Start: d.At(p.first - 1).End, End: p.span.End}, "(0)")
 	case p.form == asName:
-		for at := p.span.Start; at < p.span.End; at++ {
-			if d.sql[at] = d.Text[at]; strings.IndexByte(`:"'${}%()@?`, d.Text[at]) >= 0 {
-				d.sql[at] = '_'
-			}
-		}
+		d.overwrite(p.span, standIn(p.span.Of(d.Text)))
 	case width == 1:
 		d.overwrite(p.span, "0")
 	case p.form == asString:
@@ -50,6 +49,17 @@ func (p *placeholder) advance(d *draft) bool {
 		d.overwrite(p.span, "$1")
 	}
 	return true
+}
+
+// standIn returns an identifier as long as a placeholder.
+func standIn(placeholder string) string {
+	name := []byte(placeholder)
+	for i, c := range name {
+		if c < 0x80 && !unicode.IsLetter(rune(c)) && !unicode.IsDigit(rune(c)) {
+			name[i] = '_'
+		}
+	}
+	return string(name)
 }
 
 func (d *draft) findPlaceholders() []placeholder {
@@ -67,6 +77,11 @@ func (d *draft) findPlaceholders() []placeholder {
 		glued := d.touches(i) && d.IsName(i-1) || d.touches(p.end) && d.IsName(p.end)
 		if p.textual && (glued || d.Is(i-1, ".") || d.Is(p.end, ".") || d.Is(i-1, "table", "into", "join", "exists", "schema", "update")) {
 			p.forms = []form{asName, asValue, asString}
+		}
+		if d.Is(i-1, "in", "values") && d.Raw(i) != "$" {
+			if p.textual = true; p.span.End-d.At(i-1).End >= int32(len("(0)")) {
+				p.forms = append([]form{asList}, p.forms...)
+			}
 		}
 		found = append(found, p)
 		i = p.end - 1
@@ -113,7 +128,7 @@ func (d *draft) placeholderAt(i int, inSubscript bool) placeholder {
 func (d *draft) expectsOperand(i int) bool {
 	return d.At(i-1).Kind == lex.Operator && !d.continues(i, "@") || d.Is(i-1, "(", "[", ",") || d.Is(i-1,
 		"select", "where", "and", "or", "not", "when", "then", "else", "case", "like", "ilike", "between", "in",
-		"limit", "offset", "first", "next", "by", "on", "having", "from", "to", "zone", "interval", "escape", "returning")
+		"limit", "offset", "first", "next", "by", "on", "having", "from", "to", "zone", "interval", "escape", "returning", "values")
 }
 
 // nearest returns the placeholder that the parser stopped at, or just after.

@@ -18,7 +18,7 @@ type Script struct {
 	Statements []Statement
 }
 
-// Statement is one statement, without its semicolon.
+// Statement is one statement, without its semicolon. With neither a tree nor a problem, it is a psql command.
 type Statement struct {
 	Span facts.Span
 	*Parsed
@@ -32,6 +32,10 @@ type Parsed struct {
 	Problem *Problem
 	// Holes are placeholders that stand for names or for more than a value.
 	Holes []facts.Span
+	// Body is that of a function or DO block, if it is in a string and in SQL or PL/pgSQL.
+	Body *Body
+	// nested holds the parses that went into Body, in the order that they were asked for.
+	nested []*Parsed
 }
 
 // ProblemKind tells the author's mistakes from what we cannot read.
@@ -75,7 +79,9 @@ func Parse(text string, previous *Script) *Script {
 		}
 		sql := piece.Span.Of(text)
 		parsed := known[sql]
-		if parsed == nil || piece.ClientCopy {
+		if parsed == nil && piece.Command {
+			parsed = &Parsed{}
+		} else if parsed == nil || piece.ClientCopy {
 			parsed = parseStatement(sql, piece)
 		}
 		if parsed.Problem == nil || parsed.Problem.Kind != Mistake {
@@ -96,7 +102,44 @@ func Parse(text string, previous *Script) *Script {
 	}
 }
 
+// Command returns the words of statement i if it is a psql command, such as ["i", "tables.sql"].
+func (s *Script) Command(i int) (words []string) {
+	if statement := s.Statements[i]; statement.Tree == nil && statement.Problem == nil {
+		words = commandWord.FindAllString(statement.Span.Of(s.Text)[1:], -1)
+	}
+	for n, word := range words {
+		words[n] = strings.Clone(strings.Trim(strings.TrimSuffix(word, ";"), "'"))
+	}
+	return words
+}
+
+// RunsItsResult reports whether psql's \gexec runs the rows of statement i as SQL.
+func (s *Script) RunsItsResult(i int) bool {
+	return strings.HasPrefix(strings.TrimLeft(s.Text[s.Statements[i].Span.End:], " \t\r\n"), `\gexec`)
+}
+
+// Substituted returns the statement with each psql variable that stands for a name replaced, if its value is known.
+func (s *Script) Substituted(i int, variables map[string]string) *Parsed {
+	statement := s.Statements[i]
+	names := map[string]string{}
+	for _, hole := range statement.Holes {
+		written := hole.Of(statement.Span.Of(s.Text))
+		if value, known := variables[strings.Trim(written, `:"`)]; known && strings.Contains(written, `"`) {
+			names[lex.Fold(standIn(written))] = value
+		} else if known {
+			names[lex.Fold(standIn(written))] = lex.Fold(value)
+		}
+	}
+	if len(names) == 0 || statement.Tree == nil {
+		return statement.Parsed
+	}
+	substituted := *statement.Parsed
+	substituted.Tree = statement.Tree.Replace(names)
+	return &substituted
+}
+
 var (
+	commandWord   = regexp.MustCompile(`'[^']*'|\S+`)
 	ignoreComment = regexp.MustCompile(`--[ \t]*forge-lsp:[ \t]*ignore[ \t]+([a-z, \t-]+)`)
 	// The markers of goose, sql-migrate, dbmate, tern and MyBatis.
 	downComment = regexp.MustCompile(`(?im)^--[ \t]*(\+goose[ \t]+down|\+migrate[ \t]+down|migrate:down|-- create above / drop below|//[ \t]*@undo)`)

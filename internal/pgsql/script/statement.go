@@ -38,6 +38,12 @@ func (d *draft) replace(first, end int, replacement string) {
 func (d *draft) parse() (*tree.Tree, *tree.Error) { return tree.Parse(string(d.sql), d.Len()) }
 
 func parseStatement(text string, piece lex.Piece) *Parsed {
+	parsed := parseSQL(text, piece)
+	parsed.readBody(text, func(sql string, tokens int) *Parsed { return parseSQL(sql, lex.Piece{Tokens: tokens}) })
+	return parsed
+}
+
+func parseSQL(text string, piece lex.Piece) *Parsed {
 	plain := !piece.ClientCopy && utf8.ValidString(text) && strings.IndexByte(text, 0) < 0
 	if plain {
 		parsed, err := tree.Parse(text, piece.Tokens)

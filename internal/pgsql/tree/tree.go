@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"iter"
+	"slices"
 )
 
 // cell is a node as stored. Cells are in pre-order, so a subtree is a run of them.
@@ -28,6 +29,19 @@ type Tree struct {
 
 // Root returns the statement's node.
 func (t *Tree) Root() Node { return Node{t, 0}.Get(stmts).First().Get(stmt) }
+
+// Replace returns a copy in which each string that is a key of with is its value.
+func (t *Tree) Replace(with map[string]string) *Tree {
+	replaced := &Tree{cells: slices.Clone(t.cells), strings: t.strings}
+	for i := range replaced.cells {
+		node := Node{t, int32(i)}
+		if text, found := with[node.Text()]; found && node.Kind() == String {
+			replaced.cells[i].a, replaced.cells[i].b = int32(len(replaced.strings)), int32(len(text))
+			replaced.strings += text
+		}
+	}
+	return replaced
+}
 
 // Append serialises the tree onto buffer.
 func (t *Tree) Append(buffer []byte) []byte {

@@ -2,7 +2,6 @@ package sql
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -23,8 +22,8 @@ type migration struct {
 	version []string // numbers, without leading zeros
 	textual bool     // the version compares as text
 	label   string   // what an up file and its down file have in common
-	// conventional means that only a migration tool would name a file this way.
-	conventional bool
+	// tool names the convention, if only a migration tool would name a file this way.
+	tool string
 }
 
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
@@ -48,10 +47,13 @@ func numbers(version string) (parts []string) {
 
 // asMigration reads a file's place from its name, or from its folder's.
 func asMigration(file plugin.Outline) (migration, bool) {
-	m := migration{Outline: file, folder: path.Dir(file.Path), label: stem(file.Path), conventional: true}
+	m := migration{Outline: file, folder: path.Dir(file.Path), label: stem(file.Path), tool: "Flyway"}
 	switch lower := strings.ToLower(m.label); {
-	case lower == "up" || lower == "down" || lower == "migration": // Diesel and Prisma
-		m.folder, m.label = path.Dir(m.folder), path.Base(m.folder)
+	case lower == "up" || lower == "down" || lower == "migration":
+		m.folder, m.label, m.tool = path.Dir(m.folder), path.Base(m.folder), "Diesel"
+		if lower == "migration" {
+			m.tool = "Prisma"
+		}
 		version, _, _ := strings.Cut(m.label, "_")
 		// Diesel drops the dashes, and compares what is left as text.
 		m.version, m.textual = []string{strings.ReplaceAll(version, "-", "")}, strings.Contains(version, "-")
@@ -74,12 +76,19 @@ func asMigration(file plugin.Outline) (migration, bool) {
 	}
 	full := m.label
 	m.version, m.label = numbers(match[1]), strings.TrimSuffix(strings.TrimSuffix(full, ".up"), ".down")
-	m.conventional = m.label != full || strings.Contains(strings.ToLower(m.folder), "migrat")
+	switch {
+	case m.label != full:
+		m.tool = "golang-migrate"
+	case strings.Contains(strings.ToLower(m.folder), "migrat"):
+		m.tool = "numbered migrations"
+	default:
+		m.tool = ""
+	}
 	return m, true
 }
 
 func compareMigrations(a, b migration) int {
-	compareNumbers := func(x, y string) int { return cmp.Or(cmp.Compare(len(x), len(y)), strings.Compare(x, y)) }
+	compareNumbers := plugin.CompareNaturally
 	if a.textual || b.textual {
 		compareNumbers = strings.Compare
 	}
@@ -98,41 +107,35 @@ func compareMigrations(a, b migration) int {
 	)
 }
 
-// Plan implements plugin.Plugin.
-func (Plugin) Plan(files []plugin.Outline) []plugin.History {
-	folders := map[string][]migration{}
-	// definers holds, for each folder, its subfolders that create relations.
-	definers := map[string]map[string]bool{}
-	for _, file := range files {
-		if m, ok := asMigration(file); ok {
-			folders[m.folder] = append(folders[m.folder], m)
+// mergeFlywayFolders joins the subfolders of one location, which Flyway scans
+// as a whole. Subfolders whose versions clash are separate locations.
+func mergeFlywayFolders(folders map[string][]migration) {
+	locations := map[string][]string{}
+	for folder, members := range folders {
+		location := folder
+		for location != "." && !strings.Contains(strings.ToLower(path.Base(location)), "migration") && !pathWord.MatchString(strings.ToLower(path.Base(location))) {
+			location = path.Dir(location)
 		}
-		if folder := path.Dir(file.Path); file.Traits&defines != 0 {
-			if definers[path.Dir(folder)] == nil {
-				definers[path.Dir(folder)] = map[string]bool{}
-			}
-			definers[path.Dir(folder)][folder] = true
+		if location != "." && members[0].tool == "Flyway" {
+			locations[location] = append(locations[location], folder)
 		}
 	}
-	var histories []plugin.History
-	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		members := folders[folder]
-		var traits plugin.Traits
-		for _, m := range members {
-			traits |= m.Traits
+	for location, subfolders := range locations {
+		var merged []migration
+		owners, clash := map[string]string{}, false
+		for _, folder := range subfolders {
+			for _, m := range folders[folder] {
+				version := strings.Join(m.version, ".")
+				clash = clash || m.version != nil && cmp.Or(owners[version], folder) != folder
+				owners[version], merged = folder, append(merged, m)
+			}
 		}
-		// Numbered files that only create things, as in tables/ beside views/, are
-		// parts of one schema and not the history of a database.
-		oneOfSeveral := len(definers[path.Dir(folder)]) > 1 && traits&alters == 0
-		if traits == 0 || oneOfSeveral && !slices.ContainsFunc(members, func(m migration) bool { return m.conventional }) {
+		if clash || !slices.Contains(subfolders, location) && folders[location] != nil {
 			continue
 		}
-		slices.SortFunc(members, compareMigrations)
-		history := plugin.History{Folder: folder}
-		for _, m := range members {
-			history.Files = append(history.Files, m.Path)
+		for _, folder := range subfolders {
+			delete(folders, folder)
 		}
-		histories = append(histories, history)
+		folders[location] = merged
 	}
-	return histories
 }

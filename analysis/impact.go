@@ -1,0 +1,226 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
+)
+
+// impact is what a deletion affects.
+type impact struct {
+	// held are the things that the database itself ties to what is deleted, and broken its other users.
+	// firm are holders that not even a cascade gets past.
+	held, firm, broken, unknown []Related
+	// certain means that a holder is known to exist when the statement runs.
+	certain bool
+	visited map[columns.ID]bool
+}
+
+// visit reports whether id is new.
+func (i *impact) visit(id columns.ID) bool {
+	if i.visited == nil {
+		i.visited = map[columns.ID]bool{}
+	}
+	known := i.visited[id]
+	i.visited[id] = true
+	return !known
+}
+
+// spreading says which holders and users of the final state a deletion meets.
+type spreading struct {
+	loss    facts.Loss
+	cascade bool
+	entity  func(columns.AssetID) *Entity
+	holds   func(holder *Entity, id columns.ID) bool
+	users   func(id columns.ID) func(use) bool
+}
+
+// spread follows a deletion through the final state. It returns all that is lost with it.
+func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []columns.ID {
+	for _, id := range lost {
+		found.visit(id)
+	}
+	for next := 0; next < len(lost); next++ {
+		id := lost[next]
+		if how.entity(id.Asset) == nil {
+			continue
+		}
+		for _, holder := range s.holdersOf(id.Asset, how.entity) {
+			if !how.holds(holder, id) {
+				continue
+			}
+			for _, hold := range holdsOn(holder, id, s.Entity(id.Asset)) {
+				reached := columns.ID{Asset: holder.ID, Key: hold.By}
+				blocks := !hold.Follows && (how.loss == facts.Existence || how.loss == facts.Typing && hold.Pins)
+				goes := how.loss == facts.Existence && (hold.Follows || how.cascade && !hold.Firm) || hold.Follows && reached.IsColumn()
+				if hold.Firm && blocks && id.IsColumn() {
+					found.firm = append(found.firm, s.describeHold(reached, id))
+				} else if !blocks && !goes || found.visited[reached.Whole()] || !found.visit(reached) {
+					continue
+				}
+				if blocks && !hold.Firm {
+					found.held = append(found.held, s.describeHold(reached, id))
+				}
+				if goes {
+					lost = append(lost, reached)
+				}
+			}
+		}
+	}
+	for _, id := range lost {
+		if how.loss == facts.Typing || s.Entity(id.Asset) == nil {
+			continue
+		}
+		keep := how.users(id)
+		for _, u := range s.uses(id, func(u use) bool { return u.Access != facts.ReadRow && keep(u) }) {
+			subject := s.subjectOf(u.Site)
+			if subject != nil {
+				how.entity(subject.ID)
+			}
+			// What holds it, or goes with it, is accounted for above.
+			accounted := subject != nil && (found.visited[columns.ID{Asset: subject.ID}] && how.loss == facts.Existence ||
+				!u.broken() && how.loss == facts.Existence && len(holdsOn(subject, id, s.Entity(id.Asset))) > 0)
+			if !accounted && s.standing(u.Site) {
+				found.broken = append(found.broken, s.describeUse(u))
+			}
+		}
+	}
+	return lost
+}
+
+// holdersOf returns the assets of the final state that may have a hold on one.
+func (s *Snapshot) holdersOf(id columns.AssetID, entityOf func(columns.AssetID) *Entity) (holders []*Entity) {
+	seen := map[columns.AssetID]bool{}
+	for _, site := range s.sites(mentions, string(id)) {
+		for _, effect := range site.Step().Effects {
+			if !seen[effect.Asset.ID] {
+				seen[effect.Asset.ID] = true
+				if holder := entityOf(effect.Asset.ID); holder != nil && holder.Defined() && !holder.Gone {
+					holders = append(holders, holder)
+				}
+			}
+		}
+	}
+	return holders
+}
+
+// holdsOn returns holder's holds on a column, or on any part of an asset. Those
+// by which it follows come first, as they outweigh the others. An inherited
+// column follows its parent's.
+func holdsOn(holder *Entity, id columns.ID, of *Entity) (holds []facts.Hold) {
+	for _, hold := range holder.Holds {
+		if hold.On != id && hold.On.Whole() != id {
+			continue
+		}
+		if holds = append(holds, hold); hold.Follows {
+			holds[0], holds[len(holds)-1] = hold, holds[0]
+		}
+	}
+	if id.IsColumn() && slices.Contains(holder.Parents, id.Asset) {
+		if column, _ := holder.Column(of.ColumnName(id.Key)); column.Inherited {
+			holds = append(holds, facts.Hold{On: id, By: column.Key, Follows: true})
+		}
+	}
+	return holds
+}
+
+// describeHold points at the place where a holder uses what it holds, or else at its name.
+func (s *Snapshot) describeHold(holder, held columns.ID) Related {
+	related := Related{s.DefinitionOf(holder), s.Phrase(holder), "depends on " + s.Name(held), holder, ViaRead}
+	site := s.Entity(holder.Asset).Definition
+	if u, found := site.use(held, func(use) bool { return true }); found {
+		if related.Via = s.via(u, held); u.Span != (facts.Span{}) {
+			related.Location = u.location()
+		}
+	}
+	if related.File == nil {
+		related.Location = site.Locate(facts.Span{})
+	}
+	return related
+}
+
+// Verdict is the answer to whether something is safe to delete.
+type Verdict struct {
+	// Blockers would stop the deletion, or be broken by it.
+	Blockers []Related
+	Gaps     []Gap
+	// Deletes holds the targets, and all that would go with them.
+	Deletes []columns.ID
+}
+
+// Outcome is "safe" only if nothing depends on the targets and no gap could hide something that does.
+func (v Verdict) Outcome() string {
+	switch {
+	case len(v.Blockers) > 0:
+		return "blocked"
+	case len(v.Gaps) > 0:
+		return "unknown"
+	default:
+		return "safe"
+	}
+}
+
+// Verdict works out what deleting some assets or columns from the final state would do.
+func (s *Snapshot) Verdict(targets []columns.ID, cascade bool) Verdict {
+	var found impact
+	verdict := Verdict{Deletes: s.spread(slices.Clone(targets), &found, spreading{
+		cascade: cascade, entity: s.Entity,
+		holds: func(*Entity, columns.ID) bool { return true },
+		users: func(columns.ID) func(use) bool { return func(use) bool { return true } },
+	})}
+	if verdict.Blockers = slices.Concat(found.firm, found.broken); !cascade {
+		verdict.Blockers = append(verdict.Blockers, found.held...)
+	}
+	for _, id := range verdict.Deletes {
+		entity := s.Entity(id.Asset)
+		if entity.Owner != "" {
+			continue
+		}
+		verdict.Gaps = append(verdict.Gaps, s.Gaps(id)...)
+		verdict.Gaps = append(verdict.Gaps, s.doubts(id, entity)...)
+	}
+	verdict.Blockers = uniqueRelated(verdict.Blockers)
+	verdict.Gaps = sortedGaps(slices.DeleteFunc(verdict.Gaps, func(gap Gap) bool { return gap.within != "" && found.visited[columns.ID{Asset: gap.within}] }))
+	return verdict
+}
+
+// doubts returns the uses that did not resolve to id, but may mean it all the
+// same: those of a relation with its name that nothing defines, or of a copy of
+// it in another file. It also returns the reads of a whole row that holds it.
+func (s *Snapshot) doubts(id columns.ID, entity *Entity) (gaps []Gap) {
+	add := func(of columns.ID, reason string, keep func(use) bool) {
+		for _, u := range s.uses(of, keep) {
+			if subject := s.subjectOf(u.Site); s.standing(u.Site) && (subject == nil || !s.shadowed(subject)) {
+				gaps = append(gaps, s.gapAt(u.Site, u.Span, reason))
+			}
+		}
+	}
+	if id.IsColumn() {
+		add(id, "a use of the whole row, which may need the column", func(u use) bool { return u.Access == facts.ReadRow })
+		if column, listed := entity.ColumnByKey(id.Key); !listed || string(id.Key) != column.Name {
+			add(columns.ID{Asset: id.Asset, Key: columns.Key(entity.ColumnName(id.Key))}, "a use of that name", func(use) bool { return listed })
+		}
+		add(columns.ID{Asset: id.Asset, Key: columns.Wildcard}, "a star over columns that are not all known", func(use) bool { return true })
+	}
+	if !entity.Defined() {
+		return append(gaps, s.gapAt(s.sites(mentions, string(id.Asset))[0], facts.Span{}, "the workspace does not define it, so it may not hold all its users either"))
+	}
+	twins := append(s.called(entity.Database(), entity.Name), s.Entity(entity.Name.ExternalID(entity.Database())))
+	for _, twin := range twins {
+		if twin == nil || twin.ID == entity.ID || twin.Name.Space == facts.URN && twin.Defined() {
+			continue
+		}
+		same := columns.ID{Asset: twin.ID}
+		if id.IsColumn() {
+			column, _ := twin.Column(entity.ColumnName(id.Key))
+			same.Key = cmp.Or(column.Key, columns.Key(entity.ColumnName(id.Key)))
+		}
+		add(same, "a use of another definition of the same name", func(u use) bool {
+			subject := s.subjectOf(u.Site)
+			return subject == nil || subject.ID != twin.ID && subject.Owner != twin.ID
+		})
+	}
+	return gaps
+}
