@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"forge-lsp/analysis/facts"
-	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
 )
 
@@ -89,7 +88,7 @@ func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
 				case applied(id):
 					return u.broken() && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
 				default:
-					return (subject == nil || !c.droppedFirst(subject)) && (deletion.Loss != facts.Naming || u.Access.Named() && (!u.File.History || u.Step().Phase == plugin.Late))
+					return (subject == nil || !c.droppedFirst(subject)) && (deletion.Loss != facts.Naming || u.Access.Named())
 				}
 			}
 		},

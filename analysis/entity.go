@@ -201,7 +201,7 @@ func (s *Snapshot) standing(site Site) bool {
 		return true
 	}
 	subject := s.subjectOf(site)
-	return subject != nil && !subject.Gone && (subject.Kind != facts.Table || len(subject.Holds) > 0)
+	return subject != nil && !subject.Gone && subject.Kind != facts.Table
 }
 
 // Name returns what users call a column, a marker or an asset.

@@ -86,10 +86,10 @@ func (e *env) ask(q question) []plugin.Answer {
 }
 
 // stillAnswers reports whether each look-up would go as it did before. A step
-// that alters assets copies them whole, so to it every field matters.
+// with effects passes holds on, so to it every field matters.
 func (e *env) stillAnswers(lookups []lookup) bool {
 	same := func(a, b plugin.Answer) bool {
-		if e.phase == plugin.Alter {
+		if e.phase >= plugin.Define {
 			return a.Origin == b.Origin && a.Gone == b.Gone && a.Asset.Equal(b.Asset)
 		}
 		return a.Origin == b.Origin && a.Gone == b.Gone && a.Asset.SameShape(b.Asset)

@@ -89,6 +89,7 @@ type indexKind uint8
 const (
 	mentions indexKind = iota // by asset: has a symbol of it
 	makes                     // by asset: defines, alters or writes it
+	holds                     // by asset: leaves something with a hold on it
 	names                     // by the name's external ID: has an effect on the name
 	mayUse                    // by word: has a gap that holds it
 )
@@ -141,6 +142,11 @@ func (f *File) post(index int32) {
 	for _, effect := range step.Effects {
 		add(makes, effect.Asset.ID)
 		add(names, effect.Name.ExternalID(f.Database))
+		for _, hold := range effect.Asset.Holds {
+			if !hold.Container {
+				add(holds, hold.On.Asset)
+			}
+		}
 	}
 	for _, operation := range step.Operations {
 		for _, output := range operation.Outputs {

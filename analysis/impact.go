@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
 )
 
@@ -53,6 +54,9 @@ func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []col
 			}
 			for _, hold := range holdsOn(holder, id, s.Entity(id.Asset)) {
 				reached := columns.ID{Asset: holder.ID, Key: hold.By}
+				if hold.Follows && reached.IsColumn() && how.loss == facts.Existence && s.outlivesParents(holder, hold.By, found) {
+					continue
+				}
 				blocks := !hold.Follows && (how.loss == facts.Existence || how.loss == facts.Typing && hold.Pins)
 				goes := how.loss == facts.Existence && (hold.Follows || how.cascade && !hold.Firm) || hold.Follows && reached.IsColumn()
 				if hold.Firm && blocks && id.IsColumn() {
@@ -82,7 +86,8 @@ func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []col
 			// What holds it, or goes with it, is accounted for above.
 			accounted := subject != nil && (found.visited[columns.ID{Asset: subject.ID}] && how.loss == facts.Existence ||
 				!u.broken() && how.loss == facts.Existence && len(holdsOn(subject, id, s.Entity(id.Asset))) > 0)
-			if !accounted && s.standing(u.Site) {
+			// Of what migrations made, only a function's body is still text.
+			if !accounted && s.standing(u.Site) && (!u.File.History || u.Step().Phase == plugin.Late) {
 				found.broken = append(found.broken, s.describeUse(u))
 			}
 		}
@@ -90,10 +95,19 @@ func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []col
 	return lost
 }
 
+// outlivesParents reports whether a child declares a column itself, or has it from a parent that keeps it.
+func (s *Snapshot) outlivesParents(child *Entity, key columns.Key, found *impact) bool {
+	column, _ := child.ColumnByKey(key)
+	return !column.Inherited || slices.ContainsFunc(child.Parents, func(id columns.AssetID) bool {
+		theirs, present := s.Entity(id).Column(column.Name)
+		return present && !found.visited[columns.ID{Asset: id, Key: theirs.Key}]
+	})
+}
+
 // holdersOf returns the assets of the final state that may have a hold on one.
 func (s *Snapshot) holdersOf(id columns.AssetID, entityOf func(columns.AssetID) *Entity) (holders []*Entity) {
 	seen := map[columns.AssetID]bool{}
-	for _, site := range s.sites(mentions, string(id)) {
+	for _, site := range s.sites(holds, string(id)) {
 		for _, effect := range site.Step().Effects {
 			if !seen[effect.Asset.ID] {
 				seen[effect.Asset.ID] = true
@@ -107,23 +121,23 @@ func (s *Snapshot) holdersOf(id columns.AssetID, entityOf func(columns.AssetID) 
 }
 
 // holdsOn returns holder's holds on a column, or on any part of an asset. Those
-// by which it follows come first, as they outweigh the others. An inherited
+// by which it follows come first, as they outweigh the others. A child's
 // column follows its parent's.
-func holdsOn(holder *Entity, id columns.ID, of *Entity) (holds []facts.Hold) {
+func holdsOn(holder *Entity, id columns.ID, of *Entity) (found []facts.Hold) {
 	for _, hold := range holder.Holds {
-		if hold.On != id && hold.On.Whole() != id {
+		if hold.Doubtful || hold.On != id && hold.On.Whole() != id {
 			continue
 		}
-		if holds = append(holds, hold); hold.Follows {
-			holds[0], holds[len(holds)-1] = hold, holds[0]
+		if found = append(found, hold); hold.Follows {
+			found[0], found[len(found)-1] = hold, found[0]
 		}
 	}
 	if id.IsColumn() && slices.Contains(holder.Parents, id.Asset) {
-		if column, _ := holder.Column(of.ColumnName(id.Key)); column.Inherited {
-			holds = append(holds, facts.Hold{On: id, By: column.Key, Follows: true})
+		if column, present := holder.Column(of.ColumnName(id.Key)); present {
+			found = append(found, facts.Hold{On: id, By: column.Key, Follows: true})
 		}
 	}
-	return holds
+	return found
 }
 
 // describeHold points at the place where a holder uses what it holds, or else at its name.
@@ -175,10 +189,9 @@ func (s *Snapshot) Verdict(targets []columns.ID, cascade bool) Verdict {
 	}
 	for _, id := range verdict.Deletes {
 		entity := s.Entity(id.Asset)
-		if entity.Owner != "" {
-			continue
+		if entity.Owner == "" {
+			verdict.Gaps = append(verdict.Gaps, s.Gaps(id)...)
 		}
-		verdict.Gaps = append(verdict.Gaps, s.Gaps(id)...)
 		verdict.Gaps = append(verdict.Gaps, s.doubts(id, entity)...)
 	}
 	verdict.Blockers = uniqueRelated(verdict.Blockers)
@@ -203,6 +216,11 @@ func (s *Snapshot) doubts(id columns.ID, entity *Entity) (gaps []Gap) {
 			add(columns.ID{Asset: id.Asset, Key: columns.Key(entity.ColumnName(id.Key))}, "a use of that name", func(use) bool { return listed })
 		}
 		add(columns.ID{Asset: id.Asset, Key: columns.Wildcard}, "a star over columns that are not all known", func(use) bool { return true })
+	}
+	for _, holder := range s.holdersOf(id.Asset, s.Entity) {
+		if slices.Contains(holder.Holds, facts.Hold{On: id, Doubtful: true}) {
+			gaps = append(gaps, Gap{s.DefinitionOf(columns.ID{Asset: holder.ID}), "a relation whose query may need it in a way that its text does not show", holder.ID})
+		}
 	}
 	if !entity.Defined() {
 		return append(gaps, s.gapAt(s.sites(mentions, string(id.Asset))[0], facts.Span{}, "the workspace does not define it, so it may not hold all its users either"))

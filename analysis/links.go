@@ -132,7 +132,7 @@ func (s *Snapshot) heldBy(id columns.ID, known []Link) (links []Link) {
 	for _, holder := range holders {
 		for _, hold := range holder.Holds {
 			held := s.Entity(hold.On.Asset)
-			if held == nil || held.Owner != "" || linked[held.ID] || held.ID == id.Asset || id.Key != columns.Rowset && hold.By != id.Key {
+			if held == nil || hold.Doubtful || held.Owner != "" || linked[held.ID] || held.ID == id.Asset || id.Key != columns.Rowset && hold.By != id.Key {
 				continue
 			}
 			linked[held.ID] = true

@@ -113,6 +113,10 @@ type Hold struct {
 	Pins bool
 	// Firm means that not even CASCADE gets past it.
 	Firm bool
+	// Doubtful means that there may be no such hold. It blocks nothing, but keeps a deletion from being safe.
+	Doubtful bool
+	// Container means that On is no asset, but something that groups them, such as a schema.
+	Container bool
 }
 
 // Asset is the state of a named thing at one point. It leaves out positions and
@@ -128,7 +132,7 @@ type Asset struct {
 	// Detail is for the plugin that made the asset. It must be comparable.
 	Detail any
 
-	// Only steps that alter or drop assets read the fields below.
+	// Only steps with effects read the fields below.
 	Owner   columns.AssetID // the table that a constraint or index belongs to
 	Parents []columns.AssetID
 	Holds   []Hold

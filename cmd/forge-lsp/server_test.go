@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -10,27 +12,16 @@ import (
 	"testing"
 
 	"forge-lsp/internal/lspclient"
+	"forge-lsp/internal/rig"
 )
 
 type object = lspclient.Object
 
-// program finds one that tests need. Users may lack it, but CI must not.
-func program(t *testing.T, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("%s is not installed", name)
-	} else if err != nil {
-		t.Skipf("%s is not installed", name)
-	}
-	return path
-}
-
 func TestNeovim(t *testing.T) {
 	t.Parallel()
-	nvim, root, home, bin := program(t, "nvim"), t.TempDir(), t.TempDir(), t.TempDir()
-	if exec.Command(nvim, "--clean", "--headless", "-c", `if has("nvim-0.11") | quit | else | cquit | endif`).Run() != nil && os.Getenv("CI") == "" {
-		t.Skip("nvim is older than 0.11")
+	nvim, root, home, bin := rig.Program(t, "nvim"), t.TempDir(), t.TempDir(), t.TempDir()
+	if exec.Command(nvim, "--clean", "--headless", "-c", `if has("nvim-0.11") | quit | else | cquit | endif`).Run() != nil {
+		rig.Unavailable(t, "nvim is older than 0.11")
 	}
 	if out, err := exec.Command("go", "build", "-o", bin, ".").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)

@@ -125,12 +125,7 @@ func (b *binder) alterColumn(command alteration, column facts.Column, cascade bo
 	table, definition := b.assets[command.table], command.Get(tree.Def)
 	switch command.Str(tree.Subtype) {
 	case "AT_DropColumn":
-		targets := []target{{table, column.Key, command.span}}
-		for _, child := range b.family(table, command.only)[1:] {
-			if inherited, _ := child.Column(column.Name); inherited.Inherited {
-				targets = append(targets, target{child, inherited.Key, command.span})
-			}
-		}
+		targets := b.withInherited(target{table, column.Key, command.span}, column.Name, command.only)
 		firm := slices.ContainsFunc(table.Holds, func(h facts.Hold) bool { return h.Firm && h.On.Key == column.Key })
 		b.remove(cascade && !firm, targets...)
 	case "AT_AlterColumnType":
@@ -149,6 +144,45 @@ func (b *binder) alterColumn(command alteration, column facts.Column, cascade bo
 			b.generate(edited, column, definition)
 		}
 	}
+}
+
+// withInherited returns a column with the copies that go along with it. A child
+// keeps its copy if it declares the column too, if another parent still has it, or after ONLY.
+func (b *binder) withInherited(dropped target, name string, only bool) []target {
+	targets, members := []target{dropped}, b.family(dropped.asset, false)
+	losing := func(id columns.AssetID) bool {
+		return slices.ContainsFunc(targets, func(t target) bool { return t.asset.ID == id })
+	}
+	for grew := true; grew; {
+		grew = false
+		for _, child := range members[1:] {
+			i := slices.IndexFunc(child.Columns, func(c facts.Column) bool { return c.Name == name && c.Inherited })
+			if i < 0 || losing(child.ID) || !slices.ContainsFunc(child.Parents, losing) || slices.ContainsFunc(child.Parents, func(parent columns.AssetID) bool {
+				return !losing(parent) && b.parentHas(parent, name, child)
+			}) {
+				continue
+			}
+			if only {
+				b.edit(child).Columns[i].Inherited = false
+			} else {
+				targets, grew = append(targets, target{child, child.Columns[i].Key, dropped.span}), true
+			}
+		}
+	}
+	return targets
+}
+
+// parentHas reports whether one of a table's parents has a column.
+func (b *binder) parentHas(parent columns.AssetID, name string, child *facts.Asset) bool {
+	for _, schema := range append(b.searchPath.candidates(""), child.Name.Schema) {
+		for _, table := range b.holders(schemaID(schema)) {
+			if table.ID == parent {
+				_, present := table.Column(name)
+				return present
+			}
+		}
+	}
+	return true
 }
 
 func (b *binder) addTableColumn(table *facts.Asset, definition tree.Node) {

@@ -48,6 +48,8 @@ type binder struct {
 	behind map[slot]slot
 	// groupingKeys are holds on the primary keys that let a query select columns that it does not group by.
 	groupingKeys []facts.Hold
+	// aggregating means that the expression being bound may be within an aggregate call.
+	aggregating bool
 
 	// routine is set inside a body, and method says how its operations come to run.
 	routine *routineState

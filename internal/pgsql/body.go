@@ -37,10 +37,10 @@ func (b *binder) within(fragment *script.Fragment, bind func(root tree.Node)) {
 		}
 	}
 	slices.Sort(b.defined[defined:])
-	for _, at := range slices.Compact(b.defined[defined:]) {
+	b.defined = b.defined[:defined+len(slices.Compact(b.defined[defined:]))]
+	for _, at := range b.defined[defined:] {
 		move(&b.out.Symbols[at].Definition)
 	}
-	b.defined = b.defined[:defined]
 	for i := len(before.References); i < len(b.out.References); i++ {
 		move(&b.out.References[i].Span)
 	}
@@ -64,7 +64,7 @@ func (b *binder) body(node tree.Node) {
 	current := !b.undone
 	if node.Kind() == tree.CreateFunctionStmt {
 		var alive bool
-		if function, alive = b.follow(routineOutline(node, b.searchPath, b.id).Name); function != nil {
+		if function, alive = b.follow(b.routineOutline().Name); function != nil {
 			b.out.Subject = b.asset(function)
 			detail, _ := function.Detail.(signature)
 			current = current && alive && detail.definition == b.id
@@ -142,7 +142,7 @@ func (b *binder) code(node tree.Node, function *facts.Asset) {
 		b.begin("ASSIGN", b.asset(function))
 		w.result = b.scopeOf(b.asset(function))
 		w.result.fixed = true
-		b.enterFrame(routineOutline(node, b.searchPath, "").Name.Word())
+		b.enterFrame(node.Get(tree.Funcname).Last().Text())
 		w.parameters(node)
 	} else {
 		b.begin("ASSIGN")

@@ -181,6 +181,7 @@ func (b *binder) among(sources []*source, name string, span facts.Span, role col
 		return noSlot, true
 	}
 	b.use(at, span, role, columns.Verified)
+	b.noteUse(from, at)
 	if matches > 1 {
 		b.traits.unresolved = true
 		b.report(span, facts.Error, facts.AmbiguousColumn, "column reference %q is ambiguous%s", name, qualifiedSpellings(sources, name))
@@ -202,15 +203,17 @@ func qualifiedSpellings(sources []*source, name string) string {
 	return ": it could be " + strings.Join(spellings, " or ")
 }
 
+var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
+
 func (b *binder) systemColumn(sources []*source, name string, role columns.Role) bool {
-	switch name {
-	case "ctid", "xmin", "xmax", "cmin", "cmax", "tableoid":
-		for _, s := range sources {
-			if len(s.scopes) == 1 && b.isPhysical(s.scopes[0]) && b.assets[s.scopes[0].slot].Kind != facts.View {
-				b.depend(s.scopes[0].slot, role.Then(columns.Rows))
-				b.traits.varies = true
-				return true
-			}
+	if !slices.Contains(systemColumns, name) {
+		return false
+	}
+	for _, s := range sources {
+		if len(s.scopes) == 1 && b.isPhysical(s.scopes[0]) && b.assets[s.scopes[0].slot].Kind != facts.View {
+			b.depend(s.scopes[0].slot, role.Then(columns.Rows))
+			b.traits.varies = true
+			return true
 		}
 	}
 	return false
@@ -252,6 +255,7 @@ func (b *binder) wholeRow(from *source, span facts.Span, role columns.Role) slot
 	for _, c := range from.columns {
 		at := b.slotOf(c)
 		b.refer(at, span, facts.ReadRow, columns.Verified)
+		b.noteUse(from, at)
 		b.depend(at, role)
 	}
 	for _, s := range openScopes([]*source{from}) {

@@ -22,7 +22,7 @@ func freshKey(asset *facts.Asset, name string) columns.Key {
 
 // schemaHold ties an asset to its schema, so that dropping or renaming the schema finds it.
 func schemaHold(schema string) facts.Hold {
-	return facts.Hold{On: columns.ID{Asset: schemaID(schema)}}
+	return facts.Hold{On: columns.ID{Asset: schemaID(schema)}, Container: true}
 }
 
 func schemaID(schema string) columns.AssetID { return columns.AssetID("\x01schema\x00" + schema) }
@@ -86,10 +86,10 @@ func (b *binder) createFromQuery(asset *facts.Asset, query, aliases, name tree.N
 	for i, c := range into.columns {
 		asset.Columns[i] = facts.Column{Key: b.out.Symbols[c.slot].ID.Key, Name: c.name}
 	}
-	if asset.Kind == facts.Table {
+	if asset.Holds = b.possibleTypes(); asset.Kind == facts.Table {
 		return
 	}
-	asset.Holds = slices.DeleteFunc(b.holdsSince(0, facts.Hold{Pins: true}), func(h facts.Hold) bool { return h.On.Asset == asset.ID })
+	asset.Holds = append(asset.Holds, slices.DeleteFunc(b.holdsSince(0, facts.Hold{Pins: true}), func(h facts.Hold) bool { return h.On.Asset == asset.ID })...)
 	asset.Holds = append(asset.Holds, b.groupingKeys...)
 	// A view of a temporary table is temporary itself.
 	for _, input := range b.out.Operations[0].Inputs {
@@ -97,6 +97,32 @@ func (b *binder) createFromQuery(asset *facts.Asset, query, aliases, name tree.N
 			asset.Name = temporary(asset.Name.Local)
 		}
 	}
+}
+
+// possibleTypes returns the workspace's types that a query's outputs may have,
+// since types are not inferred: those that it casts to, and those of what it reads.
+func (b *binder) possibleTypes() (holds []facts.Hold) {
+	add := func(id columns.ID) {
+		if hold := (facts.Hold{On: id, Doubtful: true}); !slices.Contains(holds, hold) {
+			holds = append(holds, hold)
+		}
+	}
+	for i, symbol := range b.out.Symbols {
+		used := b.assets[slot(i)]
+		if used == nil || slot(i) == b.out.Subject {
+			continue
+		}
+		if used.Kind == kindType {
+			add(symbol.ID)
+		}
+		for _, hold := range used.Holds {
+			_, read := b.physical[columns.ID{Asset: used.ID, Key: hold.By}]
+			if hold.Doubtful || read && hold.By != columns.Rowset && !hold.Pins {
+				add(hold.On)
+			}
+		}
+	}
+	return holds
 }
 
 func (b *binder) createTable(node tree.Node, asset *facts.Asset) {
@@ -144,6 +170,11 @@ func adopt(child, parent *facts.Asset, partition bool) {
 
 func (b *binder) copyColumns(asset, from *facts.Asset, at facts.Span, inherited bool) {
 	asset.Open = asset.Open || from.Open
+	for _, hold := range from.Holds {
+		if hold.Doubtful {
+			asset.Holds = append(asset.Holds, hold)
+		}
+	}
 	for _, c := range from.Columns {
 		if _, present := asset.Column(c.Name); present {
 			continue
@@ -154,9 +185,15 @@ func (b *binder) copyColumns(asset, from *facts.Asset, at facts.Span, inherited 
 		b.out.Symbols[copied].Namesake = original
 		asset.Columns = append(asset.Columns, facts.Column{Key: columns.Key(c.Name), Name: c.Name, Type: c.Type, Inherited: inherited})
 		for _, hold := range from.Holds {
-			if hold.By == c.Key && hold.On.Asset != from.ID { // its type
-				asset.Holds = append(asset.Holds, facts.Hold{On: hold.On, By: columns.Key(c.Name)})
+			// Its type, and for a child the expression that generates it.
+			if hold.By != c.Key || hold.Pins && !inherited {
+				continue
 			}
+			if input, _ := from.ColumnByKey(hold.On.Key); hold.On.Asset == from.ID {
+				hold.On = columns.ID{Asset: asset.ID, Key: columns.Key(input.Name)}
+			}
+			hold.By = columns.Key(c.Name)
+			asset.Holds = append(asset.Holds, hold)
 		}
 	}
 }

@@ -107,7 +107,7 @@ func (b *binder) reach(targets []target) []casualty {
 		lost := all[i].id()
 		for _, holder := range b.holders(lost.Asset) {
 			for _, hold := range holder.Holds {
-				if hold.On != lost && hold.On.Whole() != lost {
+				if hold.Doubtful || hold.On != lost && hold.On.Whole() != lost {
 					continue
 				}
 				reached := target{holder, hold.By, all[i].span}

@@ -147,6 +147,16 @@ func (b *binder) mayBeMadeAtRunTime(name string) bool {
 	return b.env.Populated(facts.Name{Space: facts.Runtime, Local: name})
 }
 
+// runsDDL reports whether a body has DDL or dynamic SQL. body may be nil.
+func runsDDL(body *script.Body) (found bool) {
+	if body != nil {
+		body.Each(func(instruction *script.Instruction, _ bool) {
+			found = found || instruction.Dynamic != nil || slices.ContainsFunc(instruction.Statements(), isDDL)
+		})
+	}
+	return found
+}
+
 // declareRuntimeNames covers a body's dynamic SQL and, in a function, its DDL.
 func declareRuntimeNames(body *script.Body, inFunction bool) (declarations []plugin.Declaration) {
 	if body == nil {

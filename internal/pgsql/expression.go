@@ -242,6 +242,10 @@ func (b *binder) call(node tree.Node, in *level, role columns.Role) {
 	isBuiltin = isBuiltin && (schema == "" || schema == "pg_catalog")
 	b.traits.varies = b.traits.varies || function.Varies || !isBuiltin
 
+	outer := b.aggregating
+	b.aggregating = outer || !node.Has(tree.Over) && (function.Aggregate || !isBuiltin && !b.callsPlainFunction(node))
+	defer func() { b.aggregating = outer }()
+
 	mark, arguments, argumentRole := len(b.inputs), node.Get(tree.Args), role
 	if node.Has(tree.AggWithinGroup) {
 		argumentRole = role.Then(columns.ValueSelection) // the values are those of the ORDER BY

@@ -78,6 +78,14 @@ func (b *binder) existing(name facts.Name) *facts.Asset {
 	return nil
 }
 
+// located returns the one asset that has a name, wherever that comes from.
+func (b *binder) located(name facts.Name) *facts.Asset {
+	if found := b.answers(name, byIdentity); len(found) == 1 && !found[0].Gone {
+		return found[0].Asset
+	}
+	return nil
+}
+
 // find looks a relation up as PostgreSQL does: temporary, built in, then along the search path.
 func (b *binder) find(schema, local string, how search) meaning {
 	schemas := b.searchPath.candidates(schema)

@@ -100,16 +100,16 @@ func objectOf(statement tree.Node) object {
 	return o
 }
 
-// partOf returns a part if the step's own sequence made it, and else a stand-in with its name.
+// partOf returns a part if the step's own sequence or the history made it, and else a stand-in with its name.
 func (b *binder) partOf(o object, table *facts.Asset) (part *facts.Asset, known bool) {
 	var name facts.Name
 	if o.perTable() {
 		name = partKey(table, o.part, o.member)
-		part = b.existing(name)
+		part = b.located(name)
 	} else {
 		for _, schema := range slices.Backward(append([]string{"pg_temp"}, b.searchPath.candidates(o.schema)...)) {
 			name = partKey(&facts.Asset{Name: facts.Name{Schema: schema}}, o.part, o.local)
-			if found := b.existing(name); found != nil {
+			if found := b.located(name); found != nil {
 				part = found
 			}
 		}
@@ -128,7 +128,7 @@ func (b *binder) namedColumn(table slot, name string, span facts.Span, optional 
 	case present:
 	case asset.Open:
 		column = facts.Column{Key: columns.Key(name), Name: name}
-	case optional:
+	case optional, slices.Contains(systemColumns, name):
 		return column, noSlot
 	default:
 		mark := len(b.out.References)

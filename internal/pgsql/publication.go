@@ -13,6 +13,10 @@ func publicationAsset(name string) *facts.Asset {
 	return &facts.Asset{ID: columns.AssetID("\x01publication\x00" + name), Name: facts.Name{Local: name}, Kind: kindContainer}
 }
 
+func publicationHold(name string) facts.Hold {
+	return facts.Hold{On: columns.ID{Asset: publicationAsset(name).ID}, Follows: true, Container: true}
+}
+
 func (c *compiler) publication(node tree.Node) {
 	action := node.Str(tree.Action)
 	if action == "AP_SetObjects" || action == "AP_DropObjects" {
@@ -51,7 +55,7 @@ func (b *binder) published(node tree.Node) {
 	b.expression(b.table.Get(tree.WhereClause), in, columns.Value)
 	b.holdAll(part, mark, false)
 	part.Name = partKey(found.asset, kindPublication, name)
-	part.Holds = append(part.Holds, facts.Hold{On: columns.ID{Asset: publicationAsset(name).ID}, Follows: true})
+	part.Holds = append(part.Holds, publicationHold(name))
 	b.define(part, b.tokens.Span(2))
 	b.publish(part)
 }

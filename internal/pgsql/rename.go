@@ -34,7 +34,7 @@ func (b *binder) rename(node tree.Node) {
 	case o.class == classPublication:
 		for _, part := range b.holders(publicationAsset(o.local).ID) {
 			moved := *part
-			moved.Holds = append(slices.Clone(part.Holds[:len(part.Holds)-1]), facts.Hold{On: columns.ID{Asset: publicationAsset(node.Str(tree.Newname)).ID}, Follows: true})
+			moved.Holds = append(slices.Clone(part.Holds[:len(part.Holds)-1]), publicationHold(node.Str(tree.Newname)))
 			b.move(&moved, renamed(node, part.Name), facts.Span{})
 		}
 	case o.class == classRoutine:

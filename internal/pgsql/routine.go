@@ -20,6 +20,8 @@ type signature struct {
 	variadic           bool
 	// scalar means that its one column is a plain value and not a field of a row.
 	scalar bool
+	// opaque means that a call may create or drop things.
+	opaque bool
 	// row names the table or composite type that it returns, if it does.
 	row facts.Name
 	// definition tells this definition from those that it replaced, or that replace it.
@@ -57,7 +59,8 @@ func isOutput(parameter tree.Node) bool {
 }
 
 // routineOutline returns all of a routine but the columns of a named row type that it returns.
-func routineOutline(node tree.Node, path SearchPath, id columns.AssetID) *facts.Asset {
+func (t *task) routineOutline() *facts.Asset {
+	node, path, id := t.node, t.searchPath, t.id
 	schema, local := qualified(node.Get(tree.Funcname))
 	asset := &facts.Asset{ID: id, Kind: kindFunction}
 	if node.Has(tree.IsProcedure) {
@@ -68,7 +71,7 @@ func routineOutline(node tree.Node, path SearchPath, id columns.AssetID) *facts.
 	}
 	var (
 		types  []tree.Node
-		detail = signature{definition: id}
+		detail = signature{definition: id, opaque: runsDDL(t.own().Body)}
 	)
 	for parameter := range parametersOf(node).Children() {
 		if isInput(parameter) {
@@ -109,19 +112,19 @@ func (c *compiler) routine(node tree.Node) {
 	if node.Kind() == tree.DefineStmt && node.Str(tree.KindField) != "OBJECT_AGGREGATE" {
 		return
 	}
-	id := c.identity(routineOutline(node, c.searchPath, "").Name)
+	id := c.identity((&task{parsed: c.parsed, fragment: c.fragment, node: node, searchPath: c.searchPath}).routineOutline().Name)
 	c.add(task{node: node, id: id}, plugin.Define, func(t *task) []plugin.Declaration {
-		return declareRoutine(routineOutline(node, t.searchPath, t.id))
+		return declareRoutine(t.routineOutline())
 	})
 	if node.Kind() == tree.CreateFunctionStmt && !node.Has(tree.SQLBody) {
 		c.add(task{job: jobBody, node: node, id: id, undone: c.undone}, plugin.Late, func(t *task) []plugin.Declaration {
-			return declareRuntimeNames(t.parsed.Body, true)
+			return declareRuntimeNames(t.own().Body, true)
 		})
 	}
 }
 
 func (b *binder) createRoutine(node tree.Node) {
-	asset := routineOutline(node, b.searchPath, b.id)
+	asset := b.routineOutline()
 	if existing := b.existing(asset.Name); existing != nil {
 		asset.ID = existing.ID
 	}
@@ -225,6 +228,12 @@ func (b *binder) callees(call tree.Node) []*facts.Asset {
 	return fitting(b.overloads(schema, local), call)
 }
 
+// callsPlainFunction reports whether a call is known not to be of an aggregate.
+func (b *binder) callsPlainFunction(call tree.Node) bool {
+	callees := b.callees(call)
+	return len(callees) > 0 && !slices.ContainsFunc(callees, func(callee *facts.Asset) bool { return callee.Kind == kindAggregate })
+}
+
 func fitting(overloads []*facts.Asset, call tree.Node) []*facts.Asset {
 	count := call.Get(tree.Args).Len()
 	if call.Has(tree.AggWithinGroup) {
@@ -245,7 +254,10 @@ func (b *binder) callRoutine(call tree.Node, role columns.Role, alsoBuiltin bool
 	}
 	span := b.nameSpan(call)
 	candidates := fitting(b.overloadsAt(schema, local, span), call)
-	b.out.Opaque = b.out.Opaque || len(candidates) > 0 && b.out.Subject == noSlot
+	for _, function := range candidates {
+		detail, _ := function.Detail.(signature)
+		b.out.Opaque = b.out.Opaque || detail.opaque
+	}
 	if len(candidates) == 1 && !alsoBuiltin {
 		at := b.assetOnce(candidates[0])
 		b.refer(at, span, facts.Read, columns.Verified)

@@ -166,6 +166,15 @@ type source struct {
 	scopes []*scope
 	// proposed marks the EXCLUDED row of an INSERT.
 	proposed bool
+	// While it is watched, unaggregated gathers its columns that are used outside any aggregate.
+	watched      bool
+	unaggregated []slot
+}
+
+func (b *binder) noteUse(from *source, at slot) {
+	if from.watched && !b.aggregating && !slices.Contains(from.unaggregated, at) {
+		from.unaggregated = append(from.unaggregated, at)
+	}
 }
 
 // level is one query's namespace. A WITH clause is a level of its own.

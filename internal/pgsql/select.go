@@ -233,8 +233,16 @@ func (b *binder) plainSelect(node tree.Node, outer *level, into *scope) {
 		}
 		in.windows[definition.Str(tree.Name)] = &window{node: definition}
 	}
+	var grouped []columns.Dependency
+	watchUses := func(on bool) {
+		for _, s := range in.sources {
+			s.watched = on && b.storesSQL && node.Has(tree.GroupClause)
+		}
+	}
+	watchUses(true)
 	outputs := b.targets(node.Get(tree.TargetList), in)
 	b.emit(into, outputs)
+	watchUses(false)
 
 	b.in(facts.InWhere, func() { b.expression(node.Get(tree.WhereClause), in, columns.RowFilter) })
 	b.in(facts.InGroupBy, func() {
@@ -242,13 +250,12 @@ func (b *binder) plainSelect(node tree.Node, outer *level, into *scope) {
 		for key := range node.Each(tree.GroupClause) {
 			b.groupKey(key, in, outputs)
 		}
-		if b.storesSQL && len(b.inputs) > grouping {
-			b.holdPrimaryKeys(b.inputs[grouping:], outputs, in)
-		}
+		grouped = slices.Clone(b.inputs[grouping:])
 		for key := range node.Each(tree.DistinctClause) {
 			b.outputOrInput(key, in, outputs, columns.Group)
 		}
 	})
+	watchUses(true)
 	b.in(facts.InHaving, func() { b.expression(node.Get(tree.HavingClause), in, columns.RowFilter) })
 	b.in(facts.InOrderBy, func() {
 		for sort := range node.Each(tree.SortClause) {
@@ -258,26 +265,33 @@ func (b *binder) plainSelect(node tree.Node, outer *level, into *scope) {
 	for definition := range node.Each(tree.WindowClause) {
 		b.namedWindow(definition.Str(tree.Name), in) // even an unused one has its names resolved
 	}
+	b.holdPrimaryKeys(grouped, in)
 	b.limits(node, in)
 	b.deriveRows(into, mark)
 }
 
-// holdPrimaryKeys finds the outputs that are neither grouped nor aggregated,
-// which PostgreSQL allows only because their table's primary key is grouped.
-func (b *binder) holdPrimaryKeys(grouped []columns.Dependency, outputs []output, in *level) {
-	for _, item := range outputs {
-		if item.derivation.Category != columns.CategoryDirect || len(item.derivation.Inputs) != 1 {
-			continue
-		}
-		input := item.derivation.Inputs[0].Source
-		table := b.out.Symbols[input].Parent
-		isLocal := slices.ContainsFunc(in.sources, func(s *source) bool { return len(s.scopes) == 1 && s.scopes[0].slot == table })
-		if !b.out.Physical(input) || !isLocal || slices.ContainsFunc(grouped, func(d columns.Dependency) bool { return d.Source == input }) {
-			continue
-		}
-		for _, part := range b.holders(b.assets[table].ID) {
-			if hold := (facts.Hold{On: columns.ID{Asset: part.ID}}); part.Kind == kindPrimaryKey && part.Owner == b.assets[table].ID && !slices.Contains(b.groupingKeys, hold) {
-				b.groupingKeys = append(b.groupingKeys, hold)
+// holdPrimaryKeys finds the tables with a column that is neither grouped nor
+// aggregated, which PostgreSQL allows only because their primary key is grouped.
+func (b *binder) holdPrimaryKeys(grouped []columns.Dependency, in *level) {
+	isGrouped := func(at slot) bool {
+		return slices.ContainsFunc(grouped, func(d columns.Dependency) bool { return d.Source == at })
+	}
+	for _, s := range in.sources {
+		for _, at := range s.unaggregated {
+			if !b.out.Physical(at) {
+				continue
+			}
+			table := b.out.Symbols[at].ID.Asset
+			for _, key := range b.holders(table) {
+				if key.Kind != kindPrimaryKey || key.Owner != table || slices.Contains(heldColumns(key), b.out.Symbols[at].ID) {
+					continue
+				}
+				// A column that is part of a grouping expression may be used outside it too.
+				hold := facts.Hold{On: columns.ID{Asset: key.ID}, Doubtful: isGrouped(at)}
+				covered := !slices.ContainsFunc(heldColumns(key), func(id columns.ID) bool { return !isGrouped(b.physical[id]) })
+				if covered && !slices.Contains(b.groupingKeys, hold) {
+					b.groupingKeys = append(b.groupingKeys, hold)
+				}
 			}
 		}
 	}

@@ -124,6 +124,7 @@ func (b *binder) expand(sources []*source, star, expression facts.Span) (outputs
 	for _, s := range sources {
 		for _, c := range s.columns {
 			at := b.slotOf(c)
+			b.noteUse(s, at)
 			add(output{name: c.name, namesake: at, starred: s}, at, columns.CategoryDirect, columns.Verified)
 		}
 		for _, open := range openScopes([]*source{s}) {

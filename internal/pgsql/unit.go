@@ -89,6 +89,14 @@ type task struct {
 	runsResult bool
 }
 
+// own returns the parse that the task's node is in.
+func (t *task) own() *script.Parsed {
+	if t.fragment != nil {
+		return t.fragment.Parsed
+	}
+	return t.parsed
+}
+
 // SearchPath is a list of schemas, each ended by a NUL, so that it is comparable.
 type SearchPath string
 

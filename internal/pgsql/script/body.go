@@ -144,12 +144,18 @@ func (p *Parsed) readBody(statement string, parse parser) {
 		return
 	}
 	whole := code{statement, func(at int32) int32 { return at }, func(sql string, tokens int) *Parsed {
-		p.nested = append(p.nested, parse(sql, tokens))
-		return p.nested[len(p.nested)-1]
+		inner := parse(sql, tokens)
+		if p.nested = append(p.nested, inner); root.Kind() == tree.DoStmt && inner.Tree != nil && inner.Tree.Root().Kind() == tree.CreateFunctionStmt {
+			inner.readBody(sql, parse)
+		}
+		return inner
 	}}
 	literal := lex.Next(statement, int(max(definition.Location(), 0)))
 	if literal.Kind == lex.Word {
 		literal = lex.Next(statement, int(literal.End))
+	}
+	if literal.Kind != lex.String && literal.Kind != lex.DollarString { // a psql variable
+		return
 	}
 	inner := whole.unquote(literal, definition.Str(tree.Arg)+definition.Get(tree.Arg).First().Text())
 	if language == "plpgsql" {

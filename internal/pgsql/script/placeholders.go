@@ -103,6 +103,8 @@ func (d *draft) placeholderAt(i int, inSubscript bool) placeholder {
 	}
 	switch raw := d.Raw(i); {
 	case raw == ":" && inSubscript && !d.expectsOperand(i), raw == ":" && d.Is(i-1, "[") && next != lex.Word:
+	case raw == ":" && d.Is(i+1, "{") && d.Is(i+2, "?") && d.Is(i+4, "}"):
+		return placeholder{end: i + 5, forms: []form{asValue}}
 	case raw == ":" && next == lex.String:
 		return placeholder{end: i + 2, forms: []form{asValue, asString}}
 	case raw == ":" && next == lex.QuotedName:
