@@ -28,7 +28,8 @@ const (
 	askLocate
 	askDeclared
 	askPopulated
-	askHolders // the asset's ID is in name.Local
+	askHolders // from here on, an asset's ID is in name.Local
+	askTable
 )
 
 type question struct {
@@ -43,7 +44,7 @@ type lookup struct {
 
 // topic returns what the answer rests on, if that can lie outside the sequence.
 func (q question) topic(database string) (topic, bool) {
-	return topic{scoped(database, q.name), q.kind <= askLocate}, q.kind != askHolders && q.name.Space != facts.Temporary
+	return topic{scoped(database, q.name), q.kind <= askLocate}, q.kind < askHolders && q.name.Space != facts.Temporary
 }
 
 func (e *env) Database() string { return e.sequence.database }
@@ -62,6 +63,13 @@ func (e *env) Populated(pattern facts.Name) bool {
 
 func (e *env) Holders(id columns.AssetID) []plugin.Answer {
 	return e.ask(question{facts.Name{Local: string(id)}, askHolders})
+}
+
+func (e *env) Table(id columns.AssetID) *facts.Asset {
+	for _, answer := range e.ask(question{facts.Name{Local: string(id)}, askTable}) {
+		return answer.Asset
+	}
+	return nil
 }
 
 func (e *env) ask(q question) []plugin.Answer {
@@ -106,8 +114,8 @@ var populated = []plugin.Answer{{}}
 
 func (e *env) answer(q question) []plugin.Answer {
 	switch q.kind {
-	case askHolders:
-		return e.holdersOf(columns.AssetID(q.name.Local))
+	case askHolders, askTable:
+		return e.linkedTo(columns.AssetID(q.name.Local), q.kind)
 	case askPopulated:
 		if slices.ContainsFunc(e.declarationsOf(q.name), e.knows) {
 			return populated
@@ -262,16 +270,16 @@ func (e *env) exported(name facts.Name, d declared, bind bool) write {
 	return write{asset: d.outline}
 }
 
-func (e *env) holdersOf(id columns.AssetID) []plugin.Answer {
+func (e *env) linkedTo(id columns.AssetID, kind questionKind) []plugin.Answer {
 	var answers []plugin.Answer
 	seen := map[facts.Name]bool{}
-	for _, name := range e.sequence.holders[id] {
+	for _, name := range e.sequence.linked[id] {
 		w := e.own(name)
 		if seen[name] || w.asset == nil || w.gone {
 			continue
 		}
 		seen[name] = true
-		if slices.ContainsFunc(w.asset.Holds, func(h facts.Hold) bool { return h.On.Asset == id }) {
+		if kind == askTable && w.asset.ID == id || kind == askHolders && slices.ContainsFunc(w.asset.Holds, func(h facts.Hold) bool { return h.On.Asset == id }) {
 			answers = append(answers, plugin.Answer{Asset: w.asset})
 		}
 	}

@@ -40,23 +40,38 @@ type spreading struct {
 
 // spread follows a deletion through the final state. It returns all that is lost with it.
 func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []columns.ID {
+	// A column that is dropped by name takes its copies in child tables along. One that a cascade reaches does not.
+	named := map[columns.ID]bool{}
 	for _, id := range lost {
 		found.visit(id)
+		named[id] = true
+	}
+	table := func(id columns.AssetID) *facts.Asset {
+		if entity := how.entity(id); entity != nil {
+			return entity.Asset
+		}
+		return nil
 	}
 	for next := 0; next < len(lost); next++ {
 		id := lost[next]
 		if how.entity(id.Asset) == nil {
 			continue
 		}
-		for _, holder := range s.holdersOf(id.Asset, how.entity) {
+		holders, partitioned := s.holdersOf(id.Asset, how.entity), table(id.Asset).PartitionedTables(table)
+		for _, parent := range partitioned {
+			holders = append(holders, s.holdersOf(parent, how.entity)...)
+		}
+		for _, holder := range holders {
 			if !how.holds(holder, id) {
 				continue
 			}
-			for _, hold := range holdsOn(holder, id, s.Entity(id.Asset)) {
+			held := holder.HoldsOn(id, partitioned)
+			if copied, inherits := s.copyIn(holder, id); inherits && named[id] && (how.loss != facts.Existence || !s.outlivesParents(holder, copied.Key, found)) {
+				named[copied] = true
+				held = append([]facts.Hold{{On: id, By: copied.Key, Follows: true}}, held...)
+			}
+			for _, hold := range held {
 				reached := columns.ID{Asset: holder.ID, Key: hold.By}
-				if hold.Follows && reached.IsColumn() && how.loss == facts.Existence && s.outlivesParents(holder, hold.By, found) {
-					continue
-				}
 				blocks := !hold.Follows && (how.loss == facts.Existence || how.loss == facts.Typing && hold.Pins)
 				goes := how.loss == facts.Existence && (hold.Follows || how.cascade && !hold.Firm) || hold.Follows && reached.IsColumn()
 				if hold.Firm && blocks && id.IsColumn() {
@@ -85,7 +100,7 @@ func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []col
 			}
 			// What holds it, or goes with it, is accounted for above.
 			accounted := subject != nil && (found.visited[columns.ID{Asset: subject.ID}] && how.loss == facts.Existence ||
-				!u.broken() && how.loss == facts.Existence && len(holdsOn(subject, id, s.Entity(id.Asset))) > 0)
+				!u.broken() && how.loss == facts.Existence && (len(subject.HoldsOn(id, nil)) > 0 || slices.Contains(subject.Parents, id.Asset)))
 			// Of what migrations made, only a function's body is still text.
 			if !accounted && s.standing(u.Site) && (!u.File.History || u.Step().Phase == plugin.Late) {
 				found.broken = append(found.broken, s.describeUse(u))
@@ -120,24 +135,13 @@ func (s *Snapshot) holdersOf(id columns.AssetID, entityOf func(columns.AssetID) 
 	return holders
 }
 
-// holdsOn returns holder's holds on a column, or on any part of an asset. Those
-// by which it follows come first, as they outweigh the others. A child's
-// column follows its parent's.
-func holdsOn(holder *Entity, id columns.ID, of *Entity) (found []facts.Hold) {
-	for _, hold := range holder.Holds {
-		if hold.Doubtful || hold.On != id && hold.On.Whole() != id {
-			continue
-		}
-		if found = append(found, hold); hold.Follows {
-			found[0], found[len(found)-1] = hold, found[0]
-		}
+// copyIn returns the column that a child table has for one of its parent's.
+func (s *Snapshot) copyIn(child *Entity, id columns.ID) (columns.ID, bool) {
+	if !id.IsColumn() || !slices.Contains(child.Parents, id.Asset) {
+		return columns.ID{}, false
 	}
-	if id.IsColumn() && slices.Contains(holder.Parents, id.Asset) {
-		if column, present := holder.Column(of.ColumnName(id.Key)); present {
-			found = append(found, facts.Hold{On: id, By: column.Key, Follows: true})
-		}
-	}
-	return found
+	column, present := child.Column(s.Entity(id.Asset).ColumnName(id.Key))
+	return columns.ID{Asset: child.ID, Key: column.Key}, present
 }
 
 // describeHold points at the place where a holder uses what it holds, or else at its name.

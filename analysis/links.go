@@ -107,12 +107,16 @@ func assetsOf(links []Link) map[columns.AssetID]bool {
 
 // holding returns the dependents that no query accounts for, such as a column of a type, or a partition's copy of a column.
 func (s *Snapshot) holding(id columns.ID, known []Link) (links []Link) {
-	linked, entity := assetsOf(known), s.Entity(id.Asset)
+	linked := assetsOf(known)
 	for _, holder := range s.holdersOf(id.Asset, s.Entity) {
 		if linked[holder.ID] || !id.IsColumn() && (holder.ID == id.Asset || holder.Owner == id.Asset) {
 			continue
 		}
-		for _, hold := range holdsOn(holder, id, entity) {
+		held := holder.HoldsOn(id, nil)
+		if copied, inherits := s.copyIn(holder, id); inherits {
+			held = append(held, facts.Hold{By: copied.Key})
+		}
+		for _, hold := range held {
 			to := columns.ID{Asset: holder.ID, Key: hold.By}
 			if !slices.ContainsFunc(links, func(link Link) bool { return link.To == to }) {
 				links = append(links, Link{To: to, Via: ViaRead, Role: columns.Rows, At: s.describeHold(to, id).Location})

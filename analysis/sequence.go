@@ -34,8 +34,8 @@ type sequence struct {
 	// cycle, and that keeps results independent of the order of binding.
 	cyclicFrom int
 	writes     map[facts.Name][]write
-	// holders lists, for each asset, names that have had a hold on it.
-	holders map[columns.AssetID][]facts.Name
+	// linked lists, for each asset, the names that it has had and those that have had a hold on it.
+	linked map[columns.AssetID][]facts.Name
 }
 
 type stepRef struct {
@@ -55,7 +55,7 @@ type write struct {
 }
 
 func (s *sequence) rewind() {
-	s.steps, s.writes, s.holders = nil, nil, nil
+	s.steps, s.writes, s.linked = nil, nil, nil
 	s.next, s.lastAlter, s.cyclicFrom = 0, -1, forever
 	var included map[plugin.Includer]*member
 	for _, file := range s.files {
@@ -138,13 +138,19 @@ func (s *sequence) record(effects []facts.Effect) {
 			until = at.file.end
 		}
 		if s.writes == nil {
-			s.writes, s.holders = map[facts.Name][]write{}, map[columns.AssetID][]facts.Name{}
+			s.writes, s.linked = map[facts.Name][]write{}, map[columns.AssetID][]facts.Name{}
 		}
 		s.writes[effect.Name] = append(s.writes[effect.Name], write{effect.Asset, effect.Gone, s.next, until})
-		for _, hold := range effect.Asset.Holds {
-			if names := s.holders[hold.On.Asset]; !effect.Gone && (len(names) == 0 || names[len(names)-1] != effect.Name) {
-				s.holders[hold.On.Asset] = append(names, effect.Name)
+		link := func(id columns.AssetID) {
+			if names := s.linked[id]; !effect.Gone && (len(names) == 0 || names[len(names)-1] != effect.Name) {
+				s.linked[id] = append(names, effect.Name)
 			}
+		}
+		if effect.Asset.Kind == facts.Table {
+			link(effect.Asset.ID)
+		}
+		for _, hold := range effect.Asset.Holds {
+			link(hold.On.Asset)
 		}
 	}
 }

@@ -115,6 +115,8 @@ type Hold struct {
 	Firm bool
 	// Doubtful means that there may be no such hold. It blocks nothing, but keeps a deletion from being safe.
 	Doubtful bool
+	// Partitions means that each partition of On is held as well.
+	Partitions bool
 	// Container means that On is no asset, but something that groups them, such as a schema.
 	Container bool
 }
@@ -157,6 +159,31 @@ func first(list []Column, matches func(Column) bool) (Column, bool) {
 		return list[i], true
 	}
 	return Column{}, false
+}
+
+// PartitionedTables returns the tables of which a is a partition, at any depth.
+func (a *Asset) PartitionedTables(table func(columns.AssetID) *Asset) (found []columns.AssetID) {
+	for a != nil && len(a.Parents) == 1 && !slices.Contains(found, a.Parents[0]) &&
+		slices.Contains(a.Holds, Hold{On: columns.ID{Asset: a.Parents[0]}, Follows: true}) {
+		found = append(found, a.Parents[0])
+		a = table(a.Parents[0])
+	}
+	return found
+}
+
+// HoldsOn returns a's holds on a column, or on any part of an asset, which is a
+// partition of the given tables. Those by which a follows come first, as they outweigh the others.
+func (a *Asset) HoldsOn(id columns.ID, partitioned []columns.AssetID) (found []Hold) {
+	for _, hold := range a.Holds {
+		direct := hold.On == id || hold.On.Whole() == id
+		if hold.Doubtful || !direct && (id.IsColumn() || !hold.Partitions || !slices.Contains(partitioned, hold.On.Asset)) {
+			continue
+		}
+		if found = append(found, hold); hold.Follows {
+			found[0], found[len(found)-1] = hold, found[0]
+		}
+	}
+	return found
 }
 
 // Opened returns the asset with no claim that its columns are complete.

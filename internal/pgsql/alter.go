@@ -158,7 +158,7 @@ func (b *binder) withInherited(dropped target, name string, only bool) []target 
 		for _, child := range members[1:] {
 			i := slices.IndexFunc(child.Columns, func(c facts.Column) bool { return c.Name == name && c.Inherited })
 			if i < 0 || losing(child.ID) || !slices.ContainsFunc(child.Parents, losing) || slices.ContainsFunc(child.Parents, func(parent columns.AssetID) bool {
-				return !losing(parent) && b.parentHas(parent, name, child)
+				return !losing(parent) && b.parentHas(parent, name)
 			}) {
 				continue
 			}
@@ -172,17 +172,9 @@ func (b *binder) withInherited(dropped target, name string, only bool) []target 
 	return targets
 }
 
-// parentHas reports whether one of a table's parents has a column.
-func (b *binder) parentHas(parent columns.AssetID, name string, child *facts.Asset) bool {
-	for _, schema := range append(b.searchPath.candidates(""), child.Name.Schema) {
-		for _, table := range b.holders(schemaID(schema)) {
-			if table.ID == parent {
-				_, present := table.Column(name)
-				return present
-			}
-		}
-	}
-	return true
+func (b *binder) parentHas(parent columns.AssetID, name string) bool {
+	table := b.env.Table(parent)
+	return table == nil || slices.ContainsFunc(table.Columns, func(c facts.Column) bool { return c.Name == name })
 }
 
 func (b *binder) addTableColumn(table *facts.Asset, definition tree.Node) {

@@ -352,5 +352,5 @@ func (b *binder) holdsSince(mark int, hold facts.Hold) (holds []facts.Hold) {
 		hold.On = symbol.ID
 		holds = append(holds, hold)
 	}
-	return holds
+	return append(holds, b.groupingKeys...)
 }

@@ -90,7 +90,6 @@ func (b *binder) createFromQuery(asset *facts.Asset, query, aliases, name tree.N
 		return
 	}
 	asset.Holds = append(asset.Holds, slices.DeleteFunc(b.holdsSince(0, facts.Hold{Pins: true}), func(h facts.Hold) bool { return h.On.Asset == asset.ID })...)
-	asset.Holds = append(asset.Holds, b.groupingKeys...)
 	// A view of a temporary table is temporary itself.
 	for _, input := range b.out.Operations[0].Inputs {
 		if b.assets[input].Name.Space == facts.Temporary {

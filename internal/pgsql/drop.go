@@ -105,11 +105,12 @@ func (b *binder) reach(targets []target) []casualty {
 	}
 	for i := 0; i < len(all); i++ {
 		lost := all[i].id()
-		for _, holder := range b.holders(lost.Asset) {
-			for _, hold := range holder.Holds {
-				if hold.Doubtful || hold.On != lost && hold.On.Whole() != lost {
-					continue
-				}
+		holders, partitioned := b.holders(lost.Asset), all[i].asset.PartitionedTables(b.env.Table)
+		for _, table := range partitioned {
+			holders = append(holders, b.holders(table)...)
+		}
+		for _, holder := range holders {
+			for _, hold := range holder.HoldsOn(lost, partitioned) {
 				reached := target{holder, hold.By, all[i].span}
 				if at, known := index[reached.id()]; known {
 					all[at].follows = all[at].follows || hold.Follows

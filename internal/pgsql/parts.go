@@ -220,28 +220,39 @@ func (b *binder) references(key *facts.Asset, node tree.Node) {
 	listed := node.Get(tree.PkAttrs).Texts()
 	b.listedColumns(b.levelOf(at).sources[0], b.nameToken(name)+1, listed)
 
-	var wanted []columns.ID
+	index, covered := b.uniqueKey(found.asset, listed)
+	for _, parent := range found.asset.PartitionedTables(b.env.Table) { // a partition has its parent's keys
+		if table := b.env.Table(parent); index == nil && table != nil {
+			index, covered = b.uniqueKey(table, listed)
+		}
+	}
+	if index != nil {
+		key.Holds = append(key.Holds, facts.Hold{On: columns.ID{Asset: index.ID}})
+	}
 	for _, c := range found.asset.Columns {
-		if slices.Contains(listed, c.Name) || listed == nil && c.Primary {
-			wanted = append(wanted, columns.ID{Asset: found.asset.ID, Key: c.Key})
-		}
-	}
-	for _, part := range b.holders(found.asset.ID) {
-		covered := heldColumns(part)
-		unique := part.Kind == kindPrimaryKey || part.Kind == kindUnique || part.Detail == uniqueIndex{}
-		sameColumns := len(covered) == len(wanted) && !slices.ContainsFunc(covered, func(id columns.ID) bool { return !slices.Contains(wanted, id) })
-		if part.Owner == found.asset.ID && (listed == nil && part.Kind == kindPrimaryKey || listed != nil && unique && sameColumns) {
-			key.Holds, wanted = append(key.Holds, facts.Hold{On: columns.ID{Asset: part.ID}}), covered
-			break
-		}
-	}
-	if listed == nil {
-		for _, id := range wanted {
-			column, _ := found.asset.ColumnByKey(id.Key)
-			b.refer(b.column(at, id.Key, column.Name), b.nameSpan(name), facts.ReadStar, found.status)
+		if listed == nil && (slices.Contains(covered, c.Name) || index == nil && c.Primary) {
+			b.refer(b.column(at, c.Key, c.Name), b.nameSpan(name), facts.ReadStar, found.status)
 		}
 	}
 	b.holdAll(key, mark, false)
+	key.Holds = append(key.Holds, facts.Hold{On: columns.ID{Asset: found.asset.ID}, Partitions: true})
+}
+
+// uniqueKey returns what makes the listed columns unique, or with none listed the primary key.
+func (b *binder) uniqueKey(table *facts.Asset, listed []string) (index *facts.Asset, covered []string) {
+	for _, part := range b.holders(table.ID) {
+		covered = nil
+		for _, id := range heldColumns(part) {
+			column, _ := table.ColumnByKey(id.Key)
+			covered = append(covered, column.Name)
+		}
+		unique := part.Kind == kindPrimaryKey || part.Kind == kindUnique || part.Detail == uniqueIndex{}
+		sameColumns := len(covered) == len(listed) && !slices.ContainsFunc(covered, func(name string) bool { return !slices.Contains(listed, name) })
+		if part.Owner == table.ID && (listed == nil && part.Kind == kindPrimaryKey || listed != nil && unique && sameColumns) {
+			return part, covered
+		}
+	}
+	return nil, nil
 }
 
 func heldColumns(part *facts.Asset) (held []columns.ID) {

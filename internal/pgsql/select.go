@@ -276,6 +276,7 @@ func (b *binder) holdPrimaryKeys(grouped []columns.Dependency, in *level) {
 	isGrouped := func(at slot) bool {
 		return slices.ContainsFunc(grouped, func(d columns.Dependency) bool { return d.Source == at })
 	}
+	hidden := slices.ContainsFunc(grouped, func(d columns.Dependency) bool { return !b.out.Physical(d.Source) })
 	for _, s := range in.sources {
 		for _, at := range s.unaggregated {
 			if !b.out.Physical(at) {
@@ -287,7 +288,7 @@ func (b *binder) holdPrimaryKeys(grouped []columns.Dependency, in *level) {
 					continue
 				}
 				// A column that is part of a grouping expression may be used outside it too.
-				hold := facts.Hold{On: columns.ID{Asset: key.ID}, Doubtful: isGrouped(at)}
+				hold := facts.Hold{On: columns.ID{Asset: key.ID}, Doubtful: hidden || isGrouped(at)}
 				covered := !slices.ContainsFunc(heldColumns(key), func(id columns.ID) bool { return !isGrouped(b.physical[id]) })
 				if covered && !slices.Contains(b.groupingKeys, hold) {
 					b.groupingKeys = append(b.groupingKeys, hold)
