@@ -46,6 +46,9 @@ func (s *Snapshot) Describe(path string, offset int32) *Description {
 	// latter, whose lineage begins with the former.
 	m := marks[max(0, slices.IndexFunc(marks, func(m mark) bool { return m.defines && m.Step().Physical(m.slot) }))]
 	step, slot := m.Step(), m.meant()
+	if parent := step.Symbols[m.slot].Parent; !step.Physical(slot) && parent != columns.NoSlot && step.Symbols[parent].Kind == facts.BlockSymbol {
+		slot = m.slot // the version of a variable that reaches here, and not its declaration
+	}
 	var description *Description
 	if step.Physical(slot) {
 		description = s.DescribeID(step.Symbols[slot].ID)
@@ -74,7 +77,9 @@ func (s *Snapshot) describeLocal(site Site, slot columns.Slot) *Description {
 	switch symbol.Kind {
 	case facts.ColumnSymbol:
 		description.Kind = "column"
-		if scope := step.Symbols[symbol.Parent]; scope.Name != "" {
+		if scope := step.Symbols[symbol.Parent]; scope.Kind == facts.BlockSymbol {
+			description.Kind = "variable"
+		} else if scope.Name != "" {
 			description.Name = scope.Name + "." + symbol.Name
 		}
 		description.Writers = []Writer{s.localWriter(site, slot)}

@@ -23,7 +23,7 @@ func (c *Client) Show(location Location) string {
 
 // Run carries out one command, and returns what an editor would show:
 //
-//	definition|references|hover|callers|callees FILE CURSOR
+//	definition|references|hover|callers|callees|fixes FILE CURSOR
 //	diagnostics
 //	edit FILE OLD => NEW
 //	save|close FILE
@@ -52,6 +52,8 @@ func (c *Client) Run(command string) (string, error) {
 		return c.hierarchy(path, argument, "callHierarchy/incomingCalls", "from")
 	case "callees":
 		return c.hierarchy(path, argument, "callHierarchy/outgoingCalls", "to")
+	case "fixes":
+		return c.fixes(path, argument)
 	case "diagnostics":
 		return c.showDiagnostics()
 	case "edit":
@@ -64,6 +66,36 @@ func (c *Client) Run(command string) (string, error) {
 	default:
 		return "", fmt.Errorf("unknown command %q", verb)
 	}
+}
+
+// fixes lists the code actions at a cursor, each with the text that it would insert.
+func (c *Client) fixes(path, cursor string) (string, error) {
+	params, err := c.At(path, cursor)
+	if err != nil {
+		return "", err
+	}
+	params["range"], params["context"] = Object{"start": params["position"], "end": params["position"]}, Object{"diagnostics": []any{}}
+	var actions []struct {
+		Title string `json:"title"`
+		Edit  struct {
+			Changes []struct {
+				Edits []struct {
+					NewText string `json:"newText"`
+				} `json:"edits"`
+			} `json:"documentChanges"`
+		} `json:"edit"`
+	}
+	err = c.Call("textDocument/codeAction", params, &actions)
+	var lines []string
+	for _, action := range actions {
+		lines = append(lines, action.Title)
+		for _, change := range action.Edit.Changes {
+			for _, edit := range change.Edits {
+				lines = append(lines, "  "+strings.TrimSpace(edit.NewText))
+			}
+		}
+	}
+	return strings.Join(lines, "\n"), err
 }
 
 func (c *Client) showDiagnostics() (string, error) {

@@ -314,5 +314,5 @@ func TestAgainstPostgreSQL(t *testing.T) {
 			c.compare()
 		})
 	}
-	t.Logf("%d databases and %d drops agree", *cases, drops)
+	t.Logf("compared %d databases and %d drops", *cases, drops)
 }

@@ -221,11 +221,6 @@ func (b *binder) references(key *facts.Asset, node tree.Node) {
 	b.listedColumns(b.levelOf(at).sources[0], b.nameToken(name)+1, listed)
 
 	index, covered := b.uniqueKey(found.asset, listed)
-	for _, parent := range found.asset.PartitionedTables(b.env.Table) { // a partition has its parent's keys
-		if table := b.env.Table(parent); index == nil && table != nil {
-			index, covered = b.uniqueKey(table, listed)
-		}
-	}
 	if index != nil {
 		key.Holds = append(key.Holds, facts.Hold{On: columns.ID{Asset: index.ID}})
 	}
@@ -240,6 +235,16 @@ func (b *binder) references(key *facts.Asset, node tree.Node) {
 
 // uniqueKey returns what makes the listed columns unique, or with none listed the primary key.
 func (b *binder) uniqueKey(table *facts.Asset, listed []string) (index *facts.Asset, covered []string) {
+	index, covered = b.ownUniqueKey(table, listed)
+	for _, id := range table.PartitionedTables(b.env.Table) { // a partition has its parent's keys
+		if parent := b.env.Table(id); parent != nil && index == nil {
+			index, covered = b.ownUniqueKey(parent, listed)
+		}
+	}
+	return index, covered
+}
+
+func (b *binder) ownUniqueKey(table *facts.Asset, listed []string) (index *facts.Asset, covered []string) {
 	for _, part := range b.holders(table.ID) {
 		covered = nil
 		for _, id := range heldColumns(part) {

@@ -270,34 +270,6 @@ func (b *binder) plainSelect(node tree.Node, outer *level, into *scope) {
 	b.deriveRows(into, mark)
 }
 
-// holdPrimaryKeys finds the tables with a column that is neither grouped nor
-// aggregated, which PostgreSQL allows only because their primary key is grouped.
-func (b *binder) holdPrimaryKeys(grouped []columns.Dependency, in *level) {
-	isGrouped := func(at slot) bool {
-		return slices.ContainsFunc(grouped, func(d columns.Dependency) bool { return d.Source == at })
-	}
-	hidden := slices.ContainsFunc(grouped, func(d columns.Dependency) bool { return !b.out.Physical(d.Source) })
-	for _, s := range in.sources {
-		for _, at := range s.unaggregated {
-			if !b.out.Physical(at) {
-				continue
-			}
-			table := b.out.Symbols[at].ID.Asset
-			for _, key := range b.holders(table) {
-				if key.Kind != kindPrimaryKey || key.Owner != table || slices.Contains(heldColumns(key), b.out.Symbols[at].ID) {
-					continue
-				}
-				// A column that is part of a grouping expression may be used outside it too.
-				hold := facts.Hold{On: columns.ID{Asset: key.ID}, Doubtful: hidden || isGrouped(at)}
-				covered := !slices.ContainsFunc(heldColumns(key), func(id columns.ID) bool { return !isGrouped(b.physical[id]) })
-				if covered && !slices.Contains(b.groupingKeys, hold) {
-					b.groupingKeys = append(b.groupingKeys, hold)
-				}
-			}
-		}
-	}
-}
-
 // groupKey prefers an input column to an output of the same name, unlike ORDER BY.
 func (b *binder) groupKey(key tree.Node, in *level, outputs []output) {
 	switch {

@@ -116,6 +116,13 @@ func mergeFlywayFolders(folders map[string][]migration) {
 		for location != "." && !strings.Contains(strings.ToLower(path.Base(location)), "migration") && !pathWord.MatchString(strings.ToLower(path.Base(location))) {
 			location = path.Dir(location)
 		}
+		if location == "." { // with no name to go by, the outermost folder that has such files
+			for above := folder; above != "."; above = path.Dir(above) {
+				if folders[above] != nil && folders[above][0].tool == "Flyway" {
+					location = above
+				}
+			}
+		}
 		if location != "." && members[0].tool == "Flyway" {
 			locations[location] = append(locations[location], folder)
 		}

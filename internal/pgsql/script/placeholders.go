@@ -78,6 +78,9 @@ func (d *draft) findPlaceholders() []placeholder {
 		if p.textual && (glued || d.Is(i-1, ".") || d.Is(p.end, ".") || d.Is(i-1, "table", "into", "join", "exists", "schema", "update")) {
 			p.forms = []form{asName, asValue, asString}
 		}
+		if d.Is(0, "set") && (d.Is(1, "search_path") || d.Is(2, "search_path")) { // our parser takes $1 here, which PostgreSQL does not
+			p.forms = []form{asName}
+		}
 		if d.Is(i-1, "in", "values") && d.Raw(i) != "$" {
 			if p.textual = true; p.span.End-d.At(i-1).End >= int32(len("(0)")) {
 				p.forms = append([]form{asList}, p.forms...)

@@ -124,7 +124,7 @@ func (s *Script) Substituted(i int, variables map[string]string) *Parsed {
 	names := map[string]string{}
 	for _, hole := range statement.Holes {
 		written := hole.Of(statement.Span.Of(s.Text))
-		if value, known := variables[strings.Trim(written, `:"`)]; known && strings.Contains(written, `"`) {
+		if value, known := variables[strings.Trim(written, `:"'`)]; known && strings.ContainsAny(written, `"'`) {
 			names[lex.Fold(standIn(written))] = value
 		} else if known {
 			names[lex.Fold(standIn(written))] = lex.Fold(value)
