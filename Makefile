@@ -19,8 +19,8 @@ lint:
 	golangci-lint run
 	go vet ./...
 
-bench: build ## Needs MIMIC=path/to/mimic-iv; see docs/performance.md
-	go run ./bench -binary bin/forge-lsp -mimic '$(MIMIC)' $(BENCHFLAGS)
+bench: build ## Takes MIMIC=path/to/mimic-iv and LEMMY=path/to/lemmy; see docs/performance.md
+	go run ./bench -binary bin/forge-lsp -mimic '$(MIMIC)' -lemmy '$(LEMMY)' $(BENCHFLAGS)
 
 catalog: ## Regenerate the built-in names from the empty database at DSN
 	psql -X -d '$(DSN)' -f internal/pgsql/builtin/catalog.sql -o internal/pgsql/builtin/catalog.txt

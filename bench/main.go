@@ -1,5 +1,5 @@
-// Command bench times the built binary, and sqlglot beside it, on workspaces
-// made from MIMIC-IV. docs/performance.md explains the rows.
+// Command bench times the built binary, and sqlglot beside it, on public and
+// generated workspaces. docs/performance.md explains the rows.
 package main
 
 import (
@@ -25,6 +25,7 @@ var sqlglotScript string
 var (
 	binary = flag.String("binary", "bin/forge-lsp", "the forge-lsp to time")
 	mimic  = flag.String("mimic", "", "the mimic-iv folder of MIT-LCP/mimic-code")
+	lemmy  = flag.String("lemmy", "", "a checkout of LemmyNet/lemmy")
 	python = flag.String("python", "python3", "a Python that has sqlglot; empty leaves sqlglot out")
 	copies = flag.Int("copies", 150, "the size of the large workspace")
 	keep   = flag.String("keep", "", "build the workspaces in this folder, and leave them there")
@@ -39,9 +40,6 @@ func main() {
 }
 
 func run() (err error) {
-	if *mimic == "" {
-		return errors.New("name the mimic-iv folder of a checkout of MIT-LCP/mimic-code: make bench MIMIC=…")
-	}
 	scratch := *keep
 	if scratch == "" {
 		if scratch, err = os.MkdirTemp("", "forge-lsp-bench"); err != nil {
@@ -49,11 +47,22 @@ func run() (err error) {
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 	}
+	err = os.Setenv("DATAFORGE_HOME", filepath.Join(scratch, "home"))
+	fmt.Println("| Measure | Result |\n|---|---|")
+	if err == nil && *mimic != "" {
+		err = timeMIMIC(scratch)
+	}
+	if err == nil && *lemmy != "" {
+		err = timeMigrations(*lemmy)
+	}
+	return err
+}
+
+func timeMIMIC(scratch string) error {
 	small, large := filepath.Join(scratch, "small"), filepath.Join(scratch, "large")
-	if err := errors.Join(copyMIMIC(small, 10), copyMIMIC(large, *copies), os.Setenv("DATAFORGE_HOME", filepath.Join(scratch, "home"))); err != nil {
+	if err := errors.Join(copyMIMIC(small, 10), copyMIMIC(large, *copies)); err != nil {
 		return err
 	}
-	fmt.Println("| Measure | Result |\n|---|---|")
 	if err := compareExport(small, scratch); err != nil {
 		return err
 	}
