@@ -197,7 +197,7 @@ func (c *deletionCheck) report(at Site, deletion facts.Deletion, found impact) {
 		if len(related) > 0 && !slices.Contains(at.Step().Ignores, code) {
 			related = uniqueRelated(related)
 			message := fmt.Sprintf(format, name, summarise(related))
-			c.diagnostics = append(c.diagnostics, Diagnostic{location, severity, code, message, related, nil})
+			c.diagnostics = append(c.diagnostics, Diagnostic{location, severity, code, message, related, nil, nil})
 		}
 	}
 	if len(found.firm) > 0 {

@@ -105,7 +105,7 @@ func (s *Snapshot) DescribeID(id columns.ID) *Description {
 		description.Columns, description.Open = entity.Columns, entity.Open
 	} else {
 		column, _ := entity.ColumnByKey(id.Key)
-		description.Kind, description.Type, description.Writers = "column", column.Type, s.Writers(id)
+		description.Kind, description.Type, description.Writers = s.ColumnKind(id), column.Type, s.Writers(id)
 		if column.Type == "" {
 			description.Type = s.copiedType(description.Writers)
 		}

@@ -213,13 +213,25 @@ func (s *Snapshot) Name(id columns.ID) string {
 	if id.Key == columns.Rowset {
 		return s.assetName(entity)
 	}
-	return entity.Name.String() + "." + entity.ColumnName(id.Key)
+	return entity.Name.String() + entity.separator() + entity.ColumnName(id.Key)
+}
+
+// separator is what stands between an asset's name and a column's.
+func (e *Entity) separator() string {
+	if e.Name.Space == facts.URN && !strings.Contains(e.Name.Local, "#") {
+		return "#"
+	}
+	return "."
 }
 
 // Label is Name, except that an artifact goes by its title: a URN may have no readable part.
 func (s *Snapshot) Label(id columns.ID) string {
 	if entity := s.Entity(id.Asset); entity != nil && entity.Name.Space == facts.URN {
-		return cmp.Or(s.Note(id).Title, s.Name(id))
+		if title := s.Note(id.Whole()).Title; title != "" && id.Key != columns.Rowset {
+			return title + "#" + entity.ColumnName(id.Key)
+		} else if title != "" {
+			return title
+		}
 	}
 	return s.Name(id)
 }

@@ -43,14 +43,7 @@ func (s *Snapshot) Find(name string) ([]columns.ID, error) {
 func (s *Snapshot) matches(entity *Entity, name string, qualified bool) []columns.ID {
 	whole, prefix := columns.ID{Asset: entity.ID}, entity.Name.String()
 	if entity.Name.Space == facts.URN {
-		root, member, isMember := strings.Cut(prefix, "#")
-		if isMember {
-			member = "#" + member
-		}
-		if name == prefix || name == root+":"+entity.Version+member || name == root+":latest"+member {
-			return []columns.ID{whole}
-		}
-		return nil
+		return s.artifactMatches(entity, name, qualified)
 	}
 	if entity.Defined() {
 		file := entity.Definition.File
@@ -68,6 +61,30 @@ func (s *Snapshot) matches(entity *Entity, name string, qualified bool) []column
 		}
 		if id := (columns.ID{Asset: entity.ID, Key: columns.Key(rest)}); entity.Open && rest != "" && len(s.uses(id, func(use) bool { return true })) > 0 {
 			return []columns.ID{id}
+		}
+	}
+	return nil
+}
+
+// artifactMatches takes a URN, perhaps with a field. Unless qualified, the field may be that of a $defs entry in its file.
+func (s *Snapshot) artifactMatches(entity *Entity, name string, qualified bool) []columns.ID {
+	root, member, isMember := strings.Cut(entity.Name.Local, "#")
+	separator := entity.separator()
+	if isMember {
+		member = "#" + member
+	}
+	if !qualified && entity.Defined() && entity.Definition.Index > 0 {
+		root, member, separator = assetAt(Site{entity.Definition.File, 0}).Name.Local, "", "#"
+	}
+	rest, matches := strings.CutPrefix(name, root)
+	for _, version := range []string{"", ":" + entity.Version, ":latest"} {
+		if matches && qualified && rest == version+member {
+			return []columns.ID{{Asset: entity.ID}}
+		}
+		if path, isField := strings.CutPrefix(rest, version+member+separator); matches && isField {
+			if column, present := entity.Column(path); present {
+				return []columns.ID{{Asset: entity.ID, Key: column.Key}}
+			}
 		}
 	}
 	return nil

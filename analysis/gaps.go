@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"slices"
+	"strings"
 
 	"forge-lsp/analysis/config"
 	"forge-lsp/analysis/facts"
@@ -28,6 +29,17 @@ func (s *Snapshot) gapAt(site Site, span facts.Span, reason string) Gap {
 func (s *Snapshot) Gaps(id columns.ID) []Gap {
 	entity := s.Entity(id.Asset)
 	switch database := entity.Database(); {
+	case s.IsArtifact(id):
+		return s.gaps("", append(declaredWords(entity.Definition), facts.AnyName)...)
+	case entity.Name.Space == facts.SinkTable && entity.Defined():
+		wider := facts.AnyAsset
+		if id.IsColumn() {
+			wider = facts.ColumnsOf(entity.Name.Word())
+		}
+		return sortedGaps(append(s.gaps("", s.word(id), wider), s.gaps(entity.Definition.File.Database, facts.AnyName)...))
+	case database == "" && id.IsColumn():
+		name := s.word(id)
+		return s.gaps("", name[strings.LastIndexByte(name, '.')+1:], facts.AnyName, facts.AnyField)
 	case database == "":
 		return s.gaps("", s.word(id), facts.AnyName)
 	case id.IsColumn():
@@ -35,6 +47,16 @@ func (s *Snapshot) Gaps(id columns.ID) []Gap {
 	default:
 		return s.gaps(database, s.word(id), facts.AnyName, facts.AnyAsset)
 	}
+}
+
+// declaredWords returns all that an artifact may be referred to by: its URN, file, namespace or title.
+func declaredWords(site Site) (words []string) {
+	for _, declaration := range site.Step().Declares {
+		if declaration.Name.Space != facts.Users {
+			words = append(words, declaration.Name.Local)
+		}
+	}
+	return words
 }
 
 // word returns the name under which a gap would hold a column or asset.
@@ -53,14 +75,15 @@ func (s *Snapshot) gaps(database string, names ...string) []Gap {
 		for _, site := range s.sites(mayUse, name) {
 			// Unreadable settings, or an unreadable file, may hide anything. Dynamic SQL stays in its database.
 			everywhere := site.File.Path == config.FileName || database == "" && (name != facts.AnyName || site.Index < 0)
+			concerned := everywhere || site.File.Database == database
 			switch {
-			case !everywhere && site.File.Database != database:
+			case site.Index < 0 && !concerned:
 			case site.Index < 0:
 				found = append(found, Gap{Location: Location{File: site.File}, Reason: "a file that is not analysed: " + site.File.Problem})
 			case s.standing(site):
 				accepted := slices.Contains(site.Step().Ignores, facts.DynamicSQL)
 				for _, gap := range site.Step().Gaps {
-					if slices.Contains(gap.Names, name) && (!gap.Dynamic || !accepted) {
+					if concerned != gap.Foreign && slices.Contains(gap.Names, name) && (!gap.Dynamic || !accepted) {
 						found = append(found, s.gapAt(site, gap.Span, gap.Reason))
 					}
 				}

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"cmp"
 	"slices"
 
 	"forge-lsp/analysis/facts"
@@ -157,92 +156,4 @@ func (s *Snapshot) describeHold(holder, held columns.ID) Related {
 		related.Location = site.Locate(facts.Span{})
 	}
 	return related
-}
-
-// Verdict is the answer to whether something is safe to delete.
-type Verdict struct {
-	// Blockers would stop the deletion, or be broken by it.
-	Blockers []Related
-	Gaps     []Gap
-	// Deletes holds the targets, and all that would go with them.
-	Deletes []columns.ID
-}
-
-// Outcome is "safe" only if nothing depends on the targets and no gap could hide something that does.
-func (v Verdict) Outcome() string {
-	switch {
-	case len(v.Blockers) > 0:
-		return "blocked"
-	case len(v.Gaps) > 0:
-		return "unknown"
-	default:
-		return "safe"
-	}
-}
-
-// Verdict works out what deleting some assets or columns from the final state would do.
-func (s *Snapshot) Verdict(targets []columns.ID, cascade bool) Verdict {
-	var found impact
-	verdict := Verdict{Deletes: s.spread(slices.Clone(targets), &found, spreading{
-		cascade: cascade, entity: s.Entity,
-		holds: func(*Entity, columns.ID) bool { return true },
-		users: func(columns.ID) func(use) bool { return func(use) bool { return true } },
-	})}
-	if verdict.Blockers = slices.Concat(found.firm, found.broken); !cascade {
-		verdict.Blockers = append(verdict.Blockers, found.held...)
-	}
-	for _, id := range verdict.Deletes {
-		entity := s.Entity(id.Asset)
-		if entity.Owner == "" {
-			verdict.Gaps = append(verdict.Gaps, s.Gaps(id)...)
-		}
-		verdict.Gaps = append(verdict.Gaps, s.doubts(id, entity)...)
-	}
-	verdict.Blockers = uniqueRelated(verdict.Blockers)
-	verdict.Gaps = sortedGaps(slices.DeleteFunc(verdict.Gaps, func(gap Gap) bool { return gap.within != "" && found.visited[columns.ID{Asset: gap.within}] }))
-	return verdict
-}
-
-// doubts returns the uses that did not resolve to id, but may mean it all the
-// same: those of a relation with its name that nothing defines, or of a copy of
-// it in another file. It also returns the reads of a whole row that holds it.
-func (s *Snapshot) doubts(id columns.ID, entity *Entity) (gaps []Gap) {
-	add := func(of columns.ID, reason string, keep func(use) bool) {
-		for _, u := range s.uses(of, keep) {
-			if subject := s.subjectOf(u.Site); s.standing(u.Site) && (subject == nil || !s.shadowed(subject)) {
-				gaps = append(gaps, s.gapAt(u.Site, u.Span, reason))
-			}
-		}
-	}
-	if id.IsColumn() {
-		add(id, "a use of the whole row, which may need the column", func(u use) bool { return u.Access == facts.ReadRow })
-		if column, listed := entity.ColumnByKey(id.Key); !listed || string(id.Key) != column.Name {
-			add(columns.ID{Asset: id.Asset, Key: columns.Key(entity.ColumnName(id.Key))}, "a use of that name", func(use) bool { return listed })
-		}
-		add(columns.ID{Asset: id.Asset, Key: columns.Wildcard}, "a star over columns that are not all known", func(use) bool { return true })
-	}
-	for _, holder := range s.holdersOf(id.Asset, s.Entity) {
-		if slices.Contains(holder.Holds, facts.Hold{On: id, Doubtful: true}) {
-			gaps = append(gaps, Gap{s.DefinitionOf(columns.ID{Asset: holder.ID}), "a relation whose query may need it in a way that its text does not show", holder.ID})
-		}
-	}
-	if !entity.Defined() {
-		return append(gaps, s.gapAt(s.sites(mentions, string(id.Asset))[0], facts.Span{}, "the workspace does not define it, so it may not hold all its users either"))
-	}
-	twins := append(s.called(entity.Database(), entity.Name), s.Entity(entity.Name.ExternalID(entity.Database())))
-	for _, twin := range twins {
-		if twin == nil || twin.ID == entity.ID || twin.Name.Space == facts.URN && twin.Defined() {
-			continue
-		}
-		same := columns.ID{Asset: twin.ID}
-		if id.IsColumn() {
-			column, _ := twin.Column(entity.ColumnName(id.Key))
-			same.Key = cmp.Or(column.Key, columns.Key(entity.ColumnName(id.Key)))
-		}
-		add(same, "a use of another definition of the same name", func(u use) bool {
-			subject := s.subjectOf(u.Site)
-			return subject == nil || subject.ID != twin.ID && subject.Owner != twin.ID
-		})
-	}
-	return gaps
 }

@@ -14,6 +14,7 @@ import (
 
 	"forge-lsp/analysis"
 	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
 	"forge-lsp/plugins/artifact"
 	"forge-lsp/plugins/sql"
@@ -31,7 +32,7 @@ func (g generator) pick(choices ...string) string { return choices[g.IntN(len(ch
 func (g generator) path() string {
 	return g.pick("a.sql", "b.sql", "c.sql", "x/a.sql", "x/b.sql", "y/a.sql", "drop_all.sql",
 		"x/migrations/1_a.up.sql", "x/migrations/1_a.down.sql", "x/migrations/2_b.up.sql", "x/migrations/10_c.up.sql", "y/migrations/1.sql",
-		"a.json", "b.json", "x/c.json")
+		"a.json", "b.json", "x/c.json", "d.json", "e.json", "f.json")
 }
 
 func (g generator) fill(template string) string {
@@ -43,6 +44,7 @@ func (g generator) fill(template string) string {
 		word := map[byte]string{
 			't': g.pick("t", "u", "v", "s.t", "s.v"), 'n': g.pick("t", "u", "v"), 'c': g.pick("a", "b", "c"), 'f': g.pick("f", "g"),
 			'u': "urn:core:t:o:mapping:d:" + g.pick("A", "B") + g.pick("", ":1.0.0", ":2.0.0"), 'x': g.pick("", " CASCADE"),
+			'e': "urn:core:t:o:element:d:" + g.pick("E", "E", "F"), 'i': "urn:core:t:o:datasource:d:I", 'o': "urn:core:t:o:datasink:d:" + g.pick("O", "O", "P"),
 		}[after[0]]
 		template = before + word + after[1:]
 	}
@@ -73,7 +75,14 @@ func (g generator) edit(path, text string) string {
 		cut := g.IntN(len(text))
 		return text[:cut] + g.pick("", "'", "(", " ") + text[min(len(text), cut+g.IntN(4)):]
 	case strings.HasSuffix(path, ".json"):
-		return g.fill(`{"id": "§u", "source": "§u", "target": "§u"}`)
+		return g.fill(g.pick(
+			`{"id": "§u", "source": "§e", "target": "§e", "fields": {"§c": "$.§c", "§c.§c": {"op": "concat", "inputs": ["$.§c.§c", "$"]}}}`,
+			`{"$id": "§e", "properties": {"§c": {}, "§c": {"$ref": "§e"}}}`, `{"$id": "§e", "$defs": {"r": {"allOf": [{"$ref": "§e"}], "properties": {"§c": {}}}}}`,
+			`{"id": "§o", "connectionType": "postgis", "tableName": "§n", "element": "§e"}`,
+			`{"id": "§i", "connectionType": "sql", "table": "§t", "where": "§c > 0", "element": "§e"}`,
+			`{"name": "p", "model": {"nodes": [{"id": "i", "kind": "enrich", "lookupSourceRef": "§i", "lookupKey": "$.§c"}, {"id": "m", "kind": "mapping", "mappingRef": "§u"},
+			  {"id": "o", "kind": "sink", "sinkRef": "§o"}], "edges": [{"source": "i", "target": "m"}, {"source": "m", "target": "o"}, {"source": "i", "target": "o"}]}}`,
+		))
 	case choice < 3:
 		return strings.Join(slices.Delete(lines, at, at+1), "")
 	default:
@@ -95,10 +104,14 @@ func dump(t *testing.T, s *analysis.Snapshot) string {
 		fmt.Fprintln(&out, file.Path, file.Database, file.History, file.Script, file.Rank())
 		for _, step := range file.Steps {
 			copied := *step.Facts
-			copied.Effects = nil
+			copied.Effects, copied.Diagnostics = nil, nil
 			fmt.Fprintf(&out, "%v %d %+v\n", step.Span, step.Until, copied)
 			for _, effect := range step.Effects {
-				fmt.Fprintf(&out, "%+v %v\n", *effect.Asset, effect.Gone)
+				asset := *effect.Asset
+				if asset.Name.Space == facts.URN {
+					asset.Detail = nil // a pointer
+				}
+				fmt.Fprintf(&out, "%+v %v\n", asset, effect.Gone)
 			}
 		}
 		for _, d := range s.Diagnostics(file.Path) {
@@ -122,6 +135,7 @@ func dump(t *testing.T, s *analysis.Snapshot) string {
 		for _, id := range ids {
 			description := s.DescribeID(id)
 			fmt.Fprintln(&out, description.Name, description.Reach, len(description.Writers), len(description.Gaps), s.DefinitionOf(id).Span)
+			fmt.Fprintln(&out, s.Verdict([]columns.ID{id}, true).Outcome())
 			for _, link := range slices.Concat(description.Dependents, s.Neighbours(id, analysis.Upstream)) {
 				fmt.Fprintln(&out, link.Name, link.Via, link.At.Span)
 			}

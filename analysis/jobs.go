@@ -36,7 +36,7 @@ type Transformation struct {
 // Jobs returns each writer of each relation in the final state.
 func (s *Snapshot) Jobs() (jobs []Job) {
 	for _, entity := range s.Entities() {
-		if entity.Name.Space != facts.Relation {
+		if entity.Name.Space != facts.Relation && entity.Name.Space != facts.SinkTable {
 			continue
 		}
 		for _, site := range s.makers(entity.ID) {

@@ -177,7 +177,7 @@ func (s *Snapshot) dependentsAt(u use, id columns.ID) (links []Link) {
 		return nil
 	}
 	step, subject := u.Step(), s.subjectOf(u.Site)
-	if subject != nil && subject.Name.Space == facts.URN {
+	if definesArtifact(u.Site) {
 		to := columns.ID{Asset: subject.ID}
 		for _, edge := range step.Edges {
 			if edge.Target == u.Symbol && to != id {
@@ -216,8 +216,8 @@ func (s *Snapshot) dependentsAt(u use, id columns.ID) (links []Link) {
 			links[i].Via, links[i].Role = role.String(), role
 		}
 	}
-	// A function depends on all that it uses, whatever else it writes with it.
-	covered := len(links) > 0 && (subject == nil || subject.Name.Space != facts.Routine || assetsOf(links)[subject.ID])
+	// A function or artifact depends on all that it uses, whatever else it writes with it.
+	covered := len(links) > 0 && (subject == nil || subject.Name.Space != facts.Routine && subject.Name.Space != facts.URN || assetsOf(links)[subject.ID])
 	if covered || !s.standing(u.Site) || subject != nil && (subject.ID == id.Asset || id == columns.ID{Asset: subject.Owner}) {
 		return links
 	}

@@ -33,13 +33,17 @@ func (s *Snapshot) marksAt(path string, offset int32) []mark {
 		within := offset - step.Span.Start
 		for _, r := range step.References {
 			if r.Span.Touches(within) && r.Status != columns.Unresolved && r.Access != facts.ReadRow && r.Access != facts.WriteByPosition {
-				if named = named || r.Access.Named() && step.Symbols[r.Symbol].Kind == facts.AssetSymbol && r.Span.End > within; r.Access.Named() || !named {
+				if named = named || r.Access.Named() && step.Symbols[r.Symbol].Kind == facts.AssetSymbol && r.Span.End > within; !named ||
+					r.Access.Named() && (step.Symbols[r.Symbol].Kind == facts.AssetSymbol || r.Span != marks[len(marks)-1].span) {
 					marks = append(marks, mark{site, r.Symbol, r.Span, false})
 				}
 			}
 		}
 		for slot := range step.Symbols {
-			if span := step.Symbols[slot].Definition; span.Touches(within) {
+			symbol := &step.Symbols[slot]
+			implied := symbol.Kind == facts.ColumnSymbol && symbol.Definition == step.Symbols[symbol.Parent].Definition
+			if span := symbol.Definition; span.Touches(within) && !implied {
+				named = named || symbol.Kind == facts.AssetSymbol && span.End > within
 				marks = append(marks, mark{site, columns.Slot(slot), span, true})
 			}
 		}

@@ -75,6 +75,9 @@ func removalsFrom(was *Entity, saved, current *Snapshot, anchor Location) (diagn
 				related = append(related, current.describeUse(u))
 			}
 		}
+		if related != nil {
+			related = append(related, saved.fedBy(id)...)
+		}
 		diagnostics = append(diagnostics, breakage(anchor, "this change removes "+saved.Phrase(id), related)...)
 	}
 
@@ -100,7 +103,12 @@ func removalsFrom(was *Entity, saved, current *Snapshot, anchor Location) (diagn
 		}
 		return breakage(at, "this change removes version "+was.Version+" of "+saved.Phrase(columns.ID{Asset: was.ID}), pinned)
 	}
+	successors = slices.DeleteFunc(successors, func(e *Entity) bool { return e.Version != was.Version })
 	now := successors[max(0, slices.IndexFunc(successors, func(e *Entity) bool { return e.ID == was.ID }))]
+	// Text that cannot be read has not removed anything yet.
+	if now.Name.Space == facts.URN && len(now.Definition.File.Steps[0].Gaps) > 0 {
+		return nil
+	}
 	if name := current.DefinitionOf(columns.ID{Asset: now.ID}); name.File == anchor.File {
 		anchor = name
 	}
@@ -169,5 +177,5 @@ func breakage(at Location, what string, related []Related) []Diagnostic {
 		return nil
 	}
 	related = uniqueRelated(related)
-	return []Diagnostic{{at, facts.Warning, facts.DeleteBreaks, what + ", which breaks " + summarise(related), related, nil}}
+	return []Diagnostic{{at, facts.Warning, facts.DeleteBreaks, what + ", which breaks " + summarise(related), related, nil, nil}}
 }

@@ -36,6 +36,7 @@ type Diagnostic struct {
 	Related  []Related
 	// Excludes are the files or folders whose exclusion from the workspace would settle it.
 	Excludes []string
+	Fix      *facts.Fix
 }
 
 // Related is another place that a diagnostic is about.
@@ -87,7 +88,7 @@ func (s *Snapshot) Diagnostics(path string) []Diagnostic {
 		for i, step := range file.Steps {
 			for _, d := range step.Diagnostics {
 				if !slices.Contains(step.Ignores, d.Code) {
-					all = append(all, Diagnostic{Site{file, i}.Locate(d.Span), d.Severity, d.Code, d.Message, nil, d.Excludes})
+					all = append(all, Diagnostic{Site{file, i}.Locate(d.Span), d.Severity, d.Code, d.Message, nil, d.Excludes, d.Fix})
 				}
 			}
 		}

@@ -72,14 +72,14 @@ func (s *Snapshot) via(u use, id columns.ID) string {
 // describeUse says who uses something, and how.
 func (s *Snapshot) describeUse(u use) Related {
 	related := Related{Location: u.location(), Who: "a statement", How: "reads it", Via: s.via(u, u.Step().Symbols[u.Symbol].ID)}
-	switch {
-	case s.Entity(u.Step().Symbols[u.Symbol].ID.Asset).Name.Space >= facts.URN:
+	switch id := u.Step().Symbols[u.Symbol].ID; {
+	case s.Entity(id.Asset).Name.Space >= facts.URN && !id.IsColumn():
 		related.How = "refers to it (" + related.Via + ")"
-	case u.Access == facts.ReadStar:
+	case u.Access == facts.ReadStar && s.Entity(id.Asset).Name.Space != facts.URN:
 		related.How = "reads it through a star"
 	case u.Access.Writes():
 		related.How = "writes it"
-	case s.Entity(u.Step().Symbols[u.Symbol].ID.Asset).Name.Space == facts.Routine:
+	case s.Entity(id.Asset).Name.Space == facts.Routine:
 		related.How = "calls it"
 	}
 	if subject := s.subjectOf(u.Site); subject != nil {
@@ -93,7 +93,7 @@ func (s *Snapshot) describeUse(u use) Related {
 func (s *Snapshot) Phrase(id columns.ID) string {
 	name := s.Label(id)
 	if id.IsColumn() {
-		return "column " + name
+		return s.ColumnKind(id) + " " + name
 	}
 	if s.Entity(id.Asset).Owner != "" {
 		return name
@@ -102,6 +102,14 @@ func (s *Snapshot) Phrase(id columns.ID) string {
 		name = `"` + name + `"`
 	}
 	return s.Entity(id.Asset).Kind.Prose() + " " + name
+}
+
+// ColumnKind returns what a column is called where it is.
+func (s *Snapshot) ColumnKind(id columns.ID) string {
+	if s.Entity(id.Asset).Name.Space == facts.URN {
+		return "field"
+	}
+	return "column"
 }
 
 // Note returns the latest prose about a column or asset.

@@ -23,12 +23,13 @@ import (
 var sqlglotScript string
 
 var (
-	binary = flag.String("binary", "bin/forge-lsp", "the forge-lsp to time")
-	mimic  = flag.String("mimic", "", "the mimic-iv folder of MIT-LCP/mimic-code")
-	lemmy  = flag.String("lemmy", "", "a checkout of LemmyNet/lemmy")
-	python = flag.String("python", "python3", "a Python that has sqlglot; empty leaves sqlglot out")
-	copies = flag.Int("copies", 150, "the size of the large workspace")
-	keep   = flag.String("keep", "", "build the workspaces in this folder, and leave them there")
+	binary    = flag.String("binary", "bin/forge-lsp", "the forge-lsp to time")
+	mimic     = flag.String("mimic", "", "the mimic-iv folder of MIT-LCP/mimic-code")
+	lemmy     = flag.String("lemmy", "", "a checkout of LemmyNet/lemmy")
+	artifacts = flag.Bool("artifacts", true, "time a generated graph of artifacts")
+	python    = flag.String("python", "python3", "a Python that has sqlglot; empty leaves sqlglot out")
+	copies    = flag.Int("copies", 150, "the size of the large workspace")
+	keep      = flag.String("keep", "", "build the workspaces in this folder, and leave them there")
 )
 
 func main() {
@@ -54,6 +55,9 @@ func run() (err error) {
 	}
 	if err == nil && *lemmy != "" {
 		err = timeMigrations(*lemmy)
+	}
+	if err == nil && *artifacts {
+		err = timeArtifacts(filepath.Join(scratch, "artifacts"))
 	}
 	return err
 }

@@ -10,23 +10,32 @@ import (
 	"forge-lsp/analysis/facts"
 )
 
-// codeAction offers the fixes of the diagnostics on the lines of a range.
+// codeAction offers the fixes of the diagnostics on the lines of a range, and to delete an artifact.
 func (s *server) codeAction(params *protocol.CodeActionParams) (answer, error) {
 	return s.at(params.TextDocument.URI, params.Range.Start, func(v view) any {
 		actions := []map[string]any{}
 		for _, d := range v.Diagnostics(v.path) {
 			at := s.client.rangeOf(d.Location)
-			if at.Start.Line > params.Range.End.Line || at.End.Line < params.Range.Start.Line || d.Excludes == nil || v.workspace.root == "" {
-				continue
+			fix := func(title string, edit map[string]any) {
+				actions = append(actions, map[string]any{
+					"title": oneLine(title, 100), "kind": protocol.CodeActionKindQuickFix, "diagnostics": v.workspace.diagnostics([]analysis.Diagnostic{d}), "edit": edit,
+				})
 			}
-			actions = append(actions, map[string]any{
-				"title": "Exclude " + oneLine(strings.Join(d.Excludes, ", "), 60) + " in " + config.FileName,
-				"kind":  protocol.CodeActionKindQuickFix, "diagnostics": v.workspace.diagnostics([]analysis.Diagnostic{d}),
-				"edit": map[string]any{"documentChanges": v.exclusion(d.Excludes)},
-			})
+			switch {
+			case !overlaps(at, params.Range):
+			case d.Fix != nil:
+				fix(d.Fix.Title, map[string]any{"changes": map[string][]protocol.TextEdit{string(params.TextDocument.URI): {{Range: at, NewText: d.Fix.Text}}}})
+			case d.Excludes != nil && v.workspace.root != "":
+				fix("Exclude "+oneLine(strings.Join(d.Excludes, ", "), 60)+" in "+config.FileName, map[string]any{"documentChanges": v.exclusion(d.Excludes)})
+			}
 		}
-		return actions
+		return append(actions, v.deleteActions(params.Range)...)
 	})
+}
+
+// overlaps reports whether two ranges share a line.
+func overlaps(a, b protocol.Range) bool {
+	return a.Start.Line <= b.End.Line && b.Start.Line <= a.End.Line
 }
 
 // exclusion returns the changes that add paths to the settings, making the file if there is none.

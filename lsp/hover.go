@@ -43,6 +43,9 @@ func renderHover(v view, d *analysis.Description) string {
 
 func (p *page) heading(d *analysis.Description) {
 	parts := []string{p.strong(p.code(d.Name))}
+	if d.Kind == "field" {
+		parts[0] = p.strong(p.code(d.Entity.ColumnName(d.ID.Key)))
+	}
 	if d.Title != "" {
 		parts[0] = p.strong(p.prose(d.Title, longestName))
 	}
@@ -54,6 +57,8 @@ func (p *page) heading(d *analysis.Description) {
 		parts = append(parts, d.Kind)
 	case !entity.Defined():
 		parts = append(parts, "not defined in the workspace")
+	case d.ID.Key != columns.Rowset && entity.Name.Space == facts.URN:
+		parts = append(parts, "field of "+p.prose(p.Phrase(d.ID.Whole()), longestName))
 	case d.ID.Key != columns.Rowset:
 		parts = append(parts, "column of a "+p.prose(entity.Kind.Prose(), longestName))
 	default:
@@ -158,7 +163,7 @@ func (p *page) placement(d *analysis.Description) {
 // shortLink names a column or asset without its schema.
 func (p *page) shortLink(id columns.ID) string {
 	name, entity := p.Label(id), p.Entity(id.Asset)
-	if entity.Name.Space != facts.Part {
+	if entity.Name.Space != facts.Part && entity.Name.Schema != "" {
 		name = strings.TrimPrefix(name, entity.Name.Schema+".")
 	}
 	return p.link(name, p.DefinitionOf(id))
@@ -180,7 +185,7 @@ func (p *page) columnLinks(ids []columns.ID, limit int) string {
 
 func (p *page) dependents(d *analysis.Description) {
 	label, none := "Used by", "Nothing in the workspace uses it."
-	if d.Entity.Name.Space == facts.URN {
+	if p.IsArtifact(d.ID) {
 		label, none = "Held by", "Nothing in the workspace holds this version."
 	} else if len(d.Writers) > 0 {
 		none = "Nothing in the workspace reads it."
@@ -196,7 +201,7 @@ func (p *page) dependents(d *analysis.Description) {
 			if link.To.Asset == "" {
 				return p.link(fmt.Sprintf("%s:%d", link.Name, link.At.Line()), link.At)
 			}
-			if d.Entity.Name.Space == facts.URN {
+			if p.IsArtifact(d.ID) {
 				return p.link(p.Label(link.To), link.At) + " (" + link.Via + ")"
 			}
 			return p.shortLink(link.To)

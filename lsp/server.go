@@ -16,6 +16,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"forge-lsp/analysis"
+	"forge-lsp/analysis/disk"
 	"forge-lsp/analysis/live"
 	"forge-lsp/analysis/text"
 )
@@ -26,6 +27,8 @@ type Options struct {
 	Plugins analysis.Plugins
 	Store   live.Store // may be nil
 	Log     *slog.Logger
+	// NewTrash makes a place for copies of the files that are about to be deleted.
+	NewTrash func() (disk.Trash, error)
 }
 
 type lifecycle uint8
@@ -57,9 +60,10 @@ type server struct {
 
 // client is what the editor can do.
 type client struct {
-	unit     text.Unit
-	progress bool
-	markdown bool
+	unit         text.Unit
+	progress     bool
+	markdown     bool
+	deletesFiles bool
 	// hidesLinks means that link targets take up room in a hover although they are not shown.
 	hidesLinks bool
 }
@@ -83,6 +87,8 @@ func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) e
 		"textDocument/didClose":               notification(s.didClose),
 		"workspace/didChangeWatchedFiles":     notification(s.didChangeWatchedFiles),
 		"workspace/didChangeWorkspaceFolders": notification(s.didChangeWorkspaceFolders),
+		"workspace/willDeleteFiles":           decoded(s.willDeleteFiles),
+		"workspace/executeCommand":            s.executeCommand,
 		"textDocument/definition":             decoded(s.definition),
 		"textDocument/references":             decoded(s.references),
 		"textDocument/hover":                  decoded(s.hover),
@@ -162,9 +168,10 @@ func (s *server) initialize(raw []byte) (answer, error) {
 	s.state = running
 	formats := []string{"textDocument", "hover", "contentFormat"}
 	s.client = client{
-		progress:   params.capability("window", "workDoneProgress") == true,
-		markdown:   params.offers("markdown", formats...) || params.capability(formats...) == nil,
-		hidesLinks: params.ClientInfo.Name == "Neovim",
+		progress:     params.capability("window", "workDoneProgress") == true,
+		markdown:     params.offers("markdown", formats...) || params.capability(formats...) == nil,
+		deletesFiles: params.offers("delete", "workspace", "workspaceEdit", "resourceOperations"),
+		hidesLinks:   params.ClientInfo.Name == "Neovim",
 	}
 	encoding := protocol.PositionEncodingKindUTF16
 	if params.offers("utf-8", "general", "positionEncodings") {
@@ -185,12 +192,16 @@ func (s *server) initialize(raw []byte) (answer, error) {
 			TextDocumentSync: &protocol.TextDocumentSyncOptions{
 				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: protocol.Boolean(true),
 			},
-			HoverProvider:         protocol.Boolean(true),
-			DefinitionProvider:    protocol.Boolean(true),
-			ReferencesProvider:    protocol.Boolean(true),
-			CodeActionProvider:    protocol.Boolean(true),
-			CallHierarchyProvider: protocol.Boolean(true),
+			HoverProvider:          protocol.Boolean(true),
+			DefinitionProvider:     protocol.Boolean(true),
+			ReferencesProvider:     protocol.Boolean(true),
+			CodeActionProvider:     protocol.Boolean(true),
+			CallHierarchyProvider:  protocol.Boolean(true),
+			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{deleteCommand}},
 			Workspace: &protocol.WorkspaceOptions{
+				FileOperations: &protocol.FileOperationOptions{
+					WillDelete: protocol.FileOperationRegistrationOptions{Filters: []protocol.FileOperationFilter{{Pattern: protocol.FileOperationPattern{Glob: "**"}}}},
+				},
 				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 			},
 		},

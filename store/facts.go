@@ -35,7 +35,7 @@ func (r *revision) writeFacts(file *analysis.File) {
 	statements := 0
 	for i, step := range file.Steps {
 		site := analysis.Site{File: file, Index: i}
-		if step.Subject != columns.NoSlot && r.asset(step.Symbols[step.Subject].ID.Asset).Name.Space == facts.URN {
+		if len(step.Effects) > 0 && step.Effects[0].Name.Space == facts.URN {
 			r.writeArtifactVersion(site)
 			continue
 		}

@@ -21,10 +21,16 @@ const (
 	pollShare                 = 50
 )
 
+// Hint asks for a scan at once, in which Path is read again. Scanned, if set, is closed after it.
+type Hint struct {
+	Path    string
+	Scanned chan struct{}
+}
+
 // Watch scans whenever something below the scanner's root may have changed, and
-// hands over each scan's changes. Paths sent on hints are read again at once.
+// hands over each scan's changes.
 // When ctx ends it deals with the hints that are waiting, and returns.
-func Watch(ctx context.Context, scanner *Scanner, hints <-chan string, changed func(map[string]*analysis.Input)) {
+func Watch(ctx context.Context, scanner *Scanner, hints <-chan Hint, changed func(map[string]*analysis.Input)) {
 	w := watcher{Scanner: scanner, suspects: map[string]bool{}, watched: map[string]bool{}}
 	var events <-chan fsnotify.Event
 	var failures <-chan error
@@ -55,8 +61,11 @@ func Watch(ctx context.Context, scanner *Scanner, hints <-chan string, changed f
 	}
 	for {
 		select {
-		case path := <-hints:
-			w.suspects[path] = true
+		case hint := <-hints:
+			if w.suspects[hint.Path] = true; hint.Scanned != nil {
+				scan()
+				close(hint.Scanned)
+			}
 			soon(0)
 		case event := <-events:
 			if w.concerns(event) {
@@ -72,7 +81,7 @@ func Watch(ctx context.Context, scanner *Scanner, hints <-chan string, changed f
 			timer.Reset(delay)
 		case <-ctx.Done():
 			for len(hints) > 0 {
-				w.suspects[<-hints] = true
+				w.suspects[(<-hints).Path] = true
 			}
 			if len(w.suspects) > 0 {
 				scan()

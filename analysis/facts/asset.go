@@ -17,22 +17,24 @@ type Span = columns.Span
 // names in the same one.
 type Space uint8
 
-// The namespaces. Those before URN exist once per database.
+// The namespaces. Those before SinkTable exist once per database.
 const (
 	Relation  Space = iota // tables, views, sequences and composite types
 	Temporary              // relations that last until the end of their file
 	Addition               // columns that a script adds to another file's relation
 	Routine
-	Trigger // by the name of the function that it runs
-	Runtime // relations and columns that a routine or dynamic SQL may create
-	Part    // constraints, indexes, triggers, policies and rules
+	Trigger   // by the name of the function that it runs
+	Runtime   // relations and columns that a routine or dynamic SQL may create
+	Part      // constraints, indexes, triggers, policies and rules
+	SinkTable // tables that no SQL defines, but an artifact writes
 	URN
 	XMLNamespace
 	Title // an artifact's name within its package
+	Users // Pipelines, by the Mapping that they run
 )
 
 // PerDatabase reports whether equal names in two databases are different things.
-func (s Space) PerDatabase() bool { return s < URN }
+func (s Space) PerDatabase() bool { return s < SinkTable }
 
 // Name is a name within a namespace, as its owner stores it: folded and unquoted.
 type Name struct {

@@ -24,6 +24,12 @@ const (
 	UnresolvedRelation  Code = "unresolved-relation"
 	UnresolvedReference Code = "unresolved-reference"
 	DuplicateIdentity   Code = "duplicate-identity"
+	UnresolvedField     Code = "unresolved-field"
+	WrongKind           Code = "wrong-kind"
+	OutdatedPin         Code = "outdated-pin"
+	MissingKey          Code = "missing-key"
+	InvalidMapping      Code = "invalid-mapping"
+	InvalidPipeline     Code = "invalid-pipeline"
 	DeleteBlocked       Code = "delete-blocked"
 	DeleteBreaks        Code = "delete-breaks"
 	DeleteCascades      Code = "delete-cascades"
@@ -37,6 +43,7 @@ const (
 // Codes lists every code.
 var Codes = []Code{
 	Syntax, UnresolvedColumn, AmbiguousColumn, UnresolvedRelation, UnresolvedReference, DuplicateIdentity,
+	UnresolvedField, WrongKind, OutdatedPin, MissingKey, InvalidMapping, InvalidPipeline,
 	DeleteBlocked, DeleteBreaks, DeleteCascades, DeleteUnknown, DynamicSQL, NotAnalysed, OtherDialect, BadConfig,
 }
 
@@ -48,4 +55,8 @@ type Diagnostic struct {
 	Message  string
 	// Excludes are the files or folders whose exclusion from the workspace would settle it.
 	Excludes []string
+	Fix      *Fix
 }
+
+// Fix is a text to put in place of what a diagnostic covers.
+type Fix struct{ Title, Text string }

@@ -179,12 +179,15 @@ type Gap struct {
 	Names  []string
 	// Dynamic marks SQL that is put together at run time. Its author can accept such a gap.
 	Dynamic bool
+	// Foreign means that it concerns every database but its own.
+	Foreign bool
 }
 
 // Among a gap's names, these stand for more than one.
 const (
 	AnyName  = "\x00"      // anything in its database
 	AnyAsset = "\x00asset" // anything but a column
+	AnyField = "\x00field" // any field of an artifact
 )
 
 // ColumnsOf, among a gap's names, stands for every column of the relations with a name.

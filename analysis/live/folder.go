@@ -46,7 +46,7 @@ type Folder struct {
 	current *analysis.Snapshot
 	wake    chan struct{}
 
-	hints   chan string
+	hints   chan disk.Hint
 	toStore chan *analysis.Snapshot // holds only the latest
 	stop    func()
 }
@@ -63,7 +63,7 @@ type batch struct {
 func Open(root string, plugins analysis.Plugins, store Store, observer Observer) *Folder {
 	f := &Folder{
 		Root: root, plugins: plugins, observer: observer,
-		wake: make(chan struct{}, 1), hints: make(chan string, 1024), toStore: make(chan *analysis.Snapshot, 1),
+		wake: make(chan struct{}, 1), hints: make(chan disk.Hint, 1024), toStore: make(chan *analysis.Snapshot, 1),
 	}
 	var watching, analysing, storing sync.WaitGroup
 	watchContext, stopWatching := context.WithCancel(context.Background())
@@ -120,8 +120,23 @@ func (f *Folder) Discard(path string) { f.enqueue(func(b *batch) { b.Buffers[pat
 // Touch says that a file has changed on disk.
 func (f *Folder) Touch(path string) {
 	select {
-	case f.hints <- path:
+	case f.hints <- disk.Hint{Path: path}:
 	default: // a scan is due, and finds the change by the file's stamp
+	}
+}
+
+// Rescan returns once the next snapshot is sure to have what is on disk now.
+func (f *Folder) Rescan(ctx context.Context) error {
+	hint := disk.Hint{Scanned: make(chan struct{})}
+	select {
+	case f.hints <- hint:
+	case <-ctx.Done():
+	}
+	select {
+	case <-hint.Scanned:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

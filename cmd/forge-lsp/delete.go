@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +18,9 @@ type deleteJSON struct {
 	Gaps     []gapJSON     `json:"gaps"`
 	Deletes  []string      `json:"deletes"`
 	Keeps    []keepJSON    `json:"keeps"`
+	Files    []string      `json:"files,omitzero"`
+	Removed  []string      `json:"removed,omitzero"`
+	Trash    string        `json:"trash,omitzero"`
 }
 
 type blockerJSON struct {
@@ -36,17 +42,34 @@ func deleteCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if apply {
-			return errors.New("--apply removes only artifact files; to drop this, write a migration")
+		if apply && !w.IsArtifact(ids[0]) {
+			return errors.New("--apply removes only artifact files; change anything else by hand, or with a migration")
 		}
-		verdict := w.Verdict(ids, cascade)
-		if err := out.either(w.verdictJSON(verdict), func() { w.printVerdict(out, verdict) }); err != nil || verdict.Outcome() == "safe" {
-			return err
+		var verdict analysis.Verdict
+		if file := w.fileNamed(arguments[0]); file != "" && w.IsArtifact(ids[0]) {
+			verdict = w.FileVerdict([]string{file}, cascade)
+		} else {
+			verdict = w.Verdict(ids, cascade)
 		}
-		return errFindings
+		safe, removal := verdict.Outcome() == "safe", remover{workspace: w}
+		switch {
+		case !safe:
+			err = errFindings
+		case apply && verdict.Sharing != nil:
+			return fmt.Errorf("nothing was removed: its file also holds %s, which would stay", w.Phrase(verdict.Sharing[0]))
+		case apply:
+			err = removal.remove(verdict.Files)
+		}
+		result := w.verdictJSON(verdict)
+		result.Removed, result.Trash = removal.removed, string(removal.trash)
+		return cmp.Or(out.either(result, func() {
+			if w.printVerdict(out, verdict); result.Removed != nil {
+				out.line("removed %s; to undo that, copy back what is in %s", counted(len(result.Removed), "file"), result.Trash)
+			}
+		}), err)
 	})
-	command.Flags().BoolVar(&cascade, "cascade", false, "also delete what the database would drop along with it")
-	command.Flags().BoolVar(&apply, "apply", false, "remove the files, if that is safe")
+	command.Flags().BoolVar(&cascade, "cascade", false, "also delete an SQL object's dependents, or an artifact's contents that nothing else holds")
+	command.Flags().BoolVar(&apply, "apply", false, "remove an artifact's files if that is safe, keeping copies")
 	return command
 }
 
@@ -61,6 +84,12 @@ func (w workspace) verdictJSON(verdict analysis.Verdict) deleteJSON {
 	}
 	for _, id := range verdict.Deletes {
 		result.Deletes = append(result.Deletes, w.Name(id))
+	}
+	for _, kept := range verdict.Keeps {
+		result.Keeps = append(result.Keeps, keepJSON{w.Name(kept.ID), w.Holders(kept, w.Name)})
+	}
+	for _, file := range verdict.Files {
+		result.Files = append(result.Files, file.Path)
 	}
 	return result
 }
@@ -77,10 +106,22 @@ func (w workspace) printVerdict(out *output, verdict analysis.Verdict) {
 	for _, gap := range verdict.Gaps {
 		out.line("  %s: perhaps %s", place(gap.Location), gap.Reason)
 	}
-	if len(verdict.Deletes) > 1 {
-		out.line("it would delete:")
-		for _, id := range verdict.Deletes {
-			out.line("  %s", w.Phrase(id))
+	list := func(title string, count int, item func(i int) string) {
+		for i := range count {
+			if i == 0 {
+				out.line("%s", title)
+			}
+			out.line("  %s", item(i))
 		}
 	}
+	if len(verdict.Deletes) > 1 {
+		list("it would delete:", len(verdict.Deletes), func(i int) string { return w.Phrase(verdict.Deletes[i]) })
+	}
+	list("it would keep:", len(verdict.Keeps), func(i int) string {
+		return w.Phrase(verdict.Keeps[i].ID) + ", held by " + strings.Join(w.Holders(verdict.Keeps[i], w.Phrase), ", ")
+	})
+	if len(verdict.Blockers) == 0 && verdict.Sharing == nil {
+		list("the files:", len(verdict.Files), func(i int) string { return verdict.Files[i].Path })
+	}
+	list("its file cannot be removed, as it also holds:", len(verdict.Sharing), func(i int) string { return w.Phrase(verdict.Sharing[i]) })
 }

@@ -96,7 +96,7 @@ func (l lineage) graph() lineageJSON {
 		if id.Asset != "" {
 			entry = nodeJSON{Name: name, Kind: string(l.Entity(id.Asset).Kind), Title: l.Note(id).Title}
 			if id.Key != columns.Rowset {
-				entry.Kind = "column"
+				entry.Kind = l.ColumnKind(id)
 			}
 			if at := l.DefinitionOf(id); at.File != nil {
 				entry.File, entry.Line = at.File.Path, at.Line()
@@ -199,6 +199,10 @@ func (l lineage) branches(links []analysis.Link) []branch {
 		name := place(link.At)
 		if link.To.Asset != "" {
 			name = l.Label(link.To)
+		}
+		// A title alone does not say where to look.
+		if at := l.DefinitionOf(link.To); link.To.IsColumn() && l.ColumnKind(link.To) == "field" && at.File != nil && len(l.trace.Links[link.To]) == 0 {
+			name += " (" + place(at) + ")"
 		}
 		if status := statusUnlessVerified(link.Status); status != "" {
 			name += " (" + status + ")"

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -106,13 +107,19 @@ func loadNamed(ctx context.Context, arguments []string) (workspace, []columns.ID
 	if err != nil {
 		return w, nil, err
 	}
-	name := arguments[0]
-	// A file may be named as the shell completes it.
-	if absolute, err := filepath.Abs(name); err == nil && w.File(name) == nil {
+	ids, err := w.Find(cmp.Or(w.fileNamed(arguments[0]), arguments[0]))
+	return w, ids, err
+}
+
+// fileNamed returns the path of a file, which may be named as the shell completes it, or else "".
+func (w workspace) fileNamed(name string) string {
+	if w.File(name) != nil {
+		return name
+	}
+	if absolute, err := filepath.Abs(name); err == nil {
 		if path, within := disk.Relative(w.root, absolute); within && w.File(path) != nil {
-			name = path
+			return path
 		}
 	}
-	ids, err := w.Find(name)
-	return w, ids, err
+	return ""
 }

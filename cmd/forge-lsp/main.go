@@ -86,7 +86,7 @@ func serveCommand() *cobra.Command {
 		Short: "Run the language server on standard input and output",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			options := lsp.Options{Version: version, Plugins: plugins, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+			options := lsp.Options{Version: version, Plugins: plugins, NewTrash: newTrash, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 			if opened, err := openStore(); err != nil {
 				options.Log.Warn("working from memory", "error", err)
 			} else {

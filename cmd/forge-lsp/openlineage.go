@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"forge-lsp/analysis"
+	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
 )
 
@@ -78,6 +79,9 @@ func transformationOf(way columns.Passage, expression string) (transformation, b
 type openLineage struct{ namespace, database string }
 
 func (o openLineage) dataset(entity *analysis.Entity) dataset {
+	if entity.Name.Space == facts.URN {
+		return dataset{Namespace: "urn:core", Name: entity.Name.String()}
+	}
 	database := entity.Database()
 	if database == analysis.DefaultDatabase || database == "" {
 		database = o.database
@@ -90,10 +94,10 @@ func (o openLineage) add(fields []inputField, input analysis.Transformation, exp
 	if !expressible {
 		return fields
 	}
-	name := o.dataset(input.Entity).Name
-	i := slices.IndexFunc(fields, func(f inputField) bool { return f.Name == name && f.Field == input.Column })
+	from := o.dataset(input.Entity)
+	i := slices.IndexFunc(fields, func(f inputField) bool { return f.Name == from.Name && f.Field == input.Column })
 	if i < 0 {
-		i, fields = len(fields), append(fields, inputField{Namespace: o.namespace, Name: name, Field: input.Column})
+		i, fields = len(fields), append(fields, inputField{Namespace: from.Namespace, Name: from.Name, Field: input.Column})
 	}
 	if !slices.Contains(fields[i].Transformations, how) {
 		fields[i].Transformations = append(fields[i].Transformations, how)

@@ -63,9 +63,9 @@ type Client struct {
 	buffers    map[string]*text.Text
 	version    int
 
-	mu          sync.Mutex
-	diagnostics map[string][]Diagnostic // by URI
-	notices     []string
+	mu                sync.Mutex
+	diagnostics       map[string][]Diagnostic // by URI
+	notices, messages []string
 }
 
 type pipes struct {
@@ -89,7 +89,8 @@ func Start(server *exec.Cmd, root string, params Object) (*Client, error) {
 	}
 	c.connection.Go(context.Background(), c.receive)
 	if params == nil {
-		params = Object{"rootUri": c.URI(".")}
+		edits := Object{"resourceOperations": []string{"create", "delete"}}
+		params = Object{"rootUri": c.URI("."), "capabilities": Object{"workspace": Object{"workspaceEdit": edits}}}
 	}
 	var result struct {
 		Capabilities struct {
@@ -110,7 +111,7 @@ func (c *Client) receive(_ context.Context, request *jsonrpc2.Request) (any, err
 	defer c.mu.Unlock()
 	if request.Method() != "textDocument/publishDiagnostics" {
 		c.notices = append(c.notices, request.Method()+" "+string(request.Params()))
-		return nil, nil
+		return c.agree(request)
 	}
 	var params struct {
 		URI         string       `json:"uri"`

@@ -26,7 +26,8 @@ func (c *Client) Show(location Location) string {
 //	definition|references|hover|callers|callees|fixes FILE CURSOR
 //	diagnostics
 //	edit FILE OLD => NEW
-//	save|close FILE
+//	act FILE CURSOR => TITLE
+//	save|close|willDelete FILE
 func (c *Client) Run(command string) (string, error) {
 	verb, rest, _ := strings.Cut(command, " ")
 	path, argument, _ := strings.Cut(rest, " ")
@@ -54,6 +55,11 @@ func (c *Client) Run(command string) (string, error) {
 		return c.hierarchy(path, argument, "callHierarchy/outgoingCalls", "to")
 	case "fixes":
 		return c.fixes(path, argument)
+	case "act":
+		cursor, title, _ := strings.Cut(argument, " => ")
+		return c.act(path, cursor, title)
+	case "willDelete":
+		return c.messagesOf("workspace/willDeleteFiles", Object{"files": []Object{{"uri": c.URI(path)}}})
 	case "diagnostics":
 		return c.showDiagnostics()
 	case "edit":
@@ -66,36 +72,6 @@ func (c *Client) Run(command string) (string, error) {
 	default:
 		return "", fmt.Errorf("unknown command %q", verb)
 	}
-}
-
-// fixes lists the code actions at a cursor, each with the text that it would insert.
-func (c *Client) fixes(path, cursor string) (string, error) {
-	params, err := c.At(path, cursor)
-	if err != nil {
-		return "", err
-	}
-	params["range"], params["context"] = Object{"start": params["position"], "end": params["position"]}, Object{"diagnostics": []any{}}
-	var actions []struct {
-		Title string `json:"title"`
-		Edit  struct {
-			Changes []struct {
-				Edits []struct {
-					NewText string `json:"newText"`
-				} `json:"edits"`
-			} `json:"documentChanges"`
-		} `json:"edit"`
-	}
-	err = c.Call("textDocument/codeAction", params, &actions)
-	var lines []string
-	for _, action := range actions {
-		lines = append(lines, action.Title)
-		for _, change := range action.Edit.Changes {
-			for _, edit := range change.Edits {
-				lines = append(lines, "  "+strings.TrimSpace(edit.NewText))
-			}
-		}
-	}
-	return strings.Join(lines, "\n"), err
 }
 
 func (c *Client) showDiagnostics() (string, error) {

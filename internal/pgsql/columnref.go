@@ -10,6 +10,7 @@ import (
 	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
 	"forge-lsp/internal/pgsql/builtin"
+	"forge-lsp/internal/pgsql/lex"
 	"forge-lsp/internal/pgsql/tree"
 )
 
@@ -317,12 +318,18 @@ func (b *binder) unresolved(sources []*source, name string, span facts.Span, rol
 		b.refer(at, span, facts.Read, columns.Unresolved)
 	}
 	b.report(span, facts.Error, facts.UnresolvedColumn, "column %q does not exist%s%s", name, b.whereSought(sources), suggestion(sources, name))
+	for _, s := range sources {
+		if i := slices.IndexFunc(s.columns, func(c column) bool { return lex.Fold(c.name) == name }); i >= 0 {
+			quoted := `"` + strings.ReplaceAll(s.columns[i].name, `"`, `""`) + `"`
+			b.out.Diagnostics[len(b.out.Diagnostics)-1].Fix = &facts.Fix{Title: "Write " + quoted, Text: quoted}
+		}
+	}
 }
 
 // renamedElsewhere reports whether a loose script gives a column this name. Such
 // a rename is not applied, as nothing says when it runs, but both names may be right.
 func (b *binder) renamedElsewhere(asset *facts.Asset, name string) (columns.Key, bool) {
-	for _, addition := range b.additionsTo(asset) {
+	for _, addition := range b.additionsTo(asset.Name) {
 		for _, column := range slices.Concat(addition.Columns, addition.Former) {
 			if column.Name == name {
 				return column.Key, true

@@ -129,6 +129,9 @@ func (b *binder) find(schema, local string, how search) meaning {
 		}
 		miss.rivals = candidates
 	}
+	if found, declared := b.sinkTable(name.Schema, local, how); declared {
+		return found
+	}
 	return miss.as(name, b.env)
 }
 
@@ -165,7 +168,11 @@ func (b *binder) found(answer plugin.Answer, status columns.Status) meaning {
 	if answer.Origin == plugin.Own {
 		return meaning{asset: asset, status: status}
 	}
-	for _, addition := range b.additionsTo(asset) {
+	return meaning{asset: b.withAdditions(asset, asset.Name), origin: answer.Origin, status: status}
+}
+
+func (b *binder) withAdditions(asset *facts.Asset, name facts.Name) *facts.Asset {
+	for _, addition := range b.additionsTo(name) {
 		extended := *asset
 		extended.Open = asset.Open || addition.Open
 		for _, column := range addition.Columns {
@@ -175,11 +182,10 @@ func (b *binder) found(answer plugin.Answer, status columns.Status) meaning {
 		}
 		asset = &extended
 	}
-	return meaning{asset: asset, origin: answer.Origin, status: status}
+	return asset
 }
 
-func (b *binder) additionsTo(asset *facts.Asset) (additions []*facts.Asset) {
-	name := asset.Name
+func (b *binder) additionsTo(name facts.Name) (additions []*facts.Asset) {
 	name.Space = facts.Addition
 	for _, declared := range b.env.Declared(name) {
 		if declared.Origin == plugin.Elsewhere {

@@ -5,7 +5,7 @@ package artifact
 
 import (
 	"path"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -14,6 +14,7 @@ import (
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
+	"forge-lsp/graph"
 )
 
 // Plugin reads artifact documents.
@@ -56,36 +57,125 @@ func (Plugin) Plan([]plugin.Outline) plugin.Plan { return plugin.Plan{} }
 type unit struct {
 	*document
 	folder string
-	assets []*facts.Asset
+	models []*model
 	steps  []plugin.Step
+}
+
+// model is an artifact in its file. Other files see it as the Detail of its outline.
+type model struct {
+	*artifact
+	file  *unit
+	asset *facts.Asset
+	// definitions are its Definitions and, for the root of a file, the other artifacts there.
+	definitions     []definition
+	definitionIndex map[string]int
+}
+
+type definition struct {
+	name string
+	placed
+}
+
+// modelOf returns nil for nil.
+func modelOf(outline *facts.Asset) *model {
+	if outline == nil {
+		return nil
+	}
+	found, _ := outline.Detail.(*model)
+	return found
+}
+
+func (m *model) define(name string, at placed) {
+	if m.definitionIndex == nil {
+		m.definitionIndex = map[string]int{}
+	}
+	m.definitionIndex[name], m.definitions = len(m.definitions), append(m.definitions, definition{name, at})
+}
+
+func (u *unit) newModel(file string, a *artifact) *model {
+	m := &model{artifact: a, file: u, asset: &facts.Asset{
+		ID:   columns.AssetID(file + "\x00" + a.Name + "\x00" + a.Version + "\x00" + a.Key),
+		Name: urnName(a.Name), Kind: facts.Kind(a.Kind), Version: a.Version,
+	}}
+	m.asset.Detail = m
+	listed := map[string]bool{}
+	list := func(name, declaredType string) {
+		if !listed[name] {
+			listed[name], m.asset.Columns = true, append(m.asset.Columns, facts.Column{Key: fieldKey(name), Name: name, Type: declaredType})
+		}
+	}
+	a.eachField(func(f *field, prefix string) {
+		f.path = prefix + f.Name
+		list(f.path, f.Type)
+	})
+	for _, assigned := range a.Assignments {
+		list(assigned.name(), "")
+	}
+	for _, entry := range a.Definitions {
+		m.define(entry.Name, placed{entry.Shape, m})
+	}
+	if len(u.models) > 0 {
+		u.models[0].define(a.Key, placed{a.Shape, m})
+	}
+	return m
+}
+
+func (m *model) declarations(file string) []plugin.Declaration {
+	names := []facts.Name{m.asset.Name}
+	if m == m.file.models[0] {
+		names = append(names, fileName(file))
+	}
+	if m.Namespace != "" {
+		names = append(names, namespaceName(m.Namespace))
+	}
+	if m.PackageName != "" && slices.Contains([]string{kindDataSource, kindMapping, kindDataSink}, m.Kind) {
+		names = append(names, m.file.packageName(m.Kind, m.PackageName))
+	}
+	for _, r := range m.References {
+		if r.Type == graph.PipelineNode && r.Name == "mapping" {
+			names = append(names, usersOf(m.targetName(r)))
+		}
+	}
+	declares := make([]plugin.Declaration, len(names))
+	for i, name := range names {
+		declares[i] = plugin.Declaration{Name: name, Outline: m.asset}
+	}
+	return declares
 }
 
 func newUnit(source plugin.Source, found *document) *unit {
 	u := &unit{document: found, folder: path.Dir(source.Path)}
-	whole := facts.Span{End: int32(len(source.Text))}
-	for i, a := range found.Artifacts {
-		asset := &facts.Asset{
-			ID:   columns.AssetID(source.Path + "\x00" + a.Name + "\x00" + a.Version + "\x00" + strconv.Itoa(i)),
-			Name: urnName(a.Name), Kind: facts.Kind(a.Kind), Version: a.Version,
+	add := func(m *model, phase plugin.Phase, run func(*builder), declares ...plugin.Declaration) {
+		u.steps = append(u.steps, plugin.Step{Span: facts.Span{End: int32(len(source.Text))}, Phase: phase, Declares: declares, Binder: &task{m, run}})
+	}
+	for i := range found.Artifacts {
+		m := u.newModel(source.Path, &found.Artifacts[i])
+		u.models = append(u.models, m)
+		add(m, plugin.Define, (*builder).define, m.declarations(source.Path)...)
+		switch {
+		case len(m.Assignments) > 0:
+			add(m, plugin.Read, (*builder).bindMapping)
+		case len(m.Nodes) > 0:
+			add(m, plugin.Read, (*builder).bindPipeline)
+		case m.Table.Text != "" && m.Kind == kindDataSource:
+			add(m, plugin.Read, (*builder).bindSource)
+		case m.Table.Text != "":
+			table := tableOutline(m)
+			add(m, plugin.Define, (*builder).declareTable, plugin.Declaration{Name: table.Name, Outline: table})
+			add(m, plugin.Read, (*builder).bindSink)
 		}
-		declares := []plugin.Declaration{{Name: asset.Name, Outline: asset}}
-		if i == 0 {
-			declares = append(declares, plugin.Declaration{Name: fileName(source.Path), Outline: asset})
-		}
-		if a.Namespace != "" {
-			declares = append(declares, plugin.Declaration{Name: namespaceName(a.Namespace), Outline: asset})
-		}
-		if a.PackageName != "" && a.Kind != kindElement {
-			declares = append(declares, plugin.Declaration{Name: u.packageName(a.Kind, a.PackageName), Outline: asset})
-		}
-		u.assets = append(u.assets, asset)
-		u.steps = append(u.steps, plugin.Step{Span: whole, Phase: plugin.Define, Declares: declares, Binder: &binder{u, i}})
 	}
 	if found.Manifest {
-		declares := []plugin.Declaration{{Name: u.manifestName(), Outline: &facts.Asset{}}}
-		u.steps = append(u.steps, plugin.Step{Span: whole, Phase: plugin.Define, Declares: declares, Binder: &binder{u, -1}})
+		add(&model{file: u}, plugin.Define, func(*builder) {}, plugin.Declaration{Name: u.manifestName(), Outline: &facts.Asset{}})
+	} else if len(u.models) == 0 {
+		add(&model{artifact: &artifact{}, file: u}, plugin.Read, (*builder).broken)
 	}
 	return u
+}
+
+// usersOf is the name under which Pipelines declare that they run a Mapping.
+func usersOf(mapping facts.Name) facts.Name {
+	return facts.Name{Space: facts.Users, Schema: mapping.Schema, Local: mapping.Local}
 }
 
 func urnName(logical string) facts.Name { return facts.Name{Space: facts.URN, Local: logical} }

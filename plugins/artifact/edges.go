@@ -24,12 +24,6 @@ type reference struct {
 	Remote bool `json:",omitzero"`
 }
 
-// nodeReferences holds, for each kind of Pipeline node that has one, the key and kind of its reference.
-var nodeReferences = map[string]struct{ key, kind string }{
-	"source": {"sourceRef", kindDataSource}, "mapping": {"mappingRef", kindMapping},
-	"sink": {"sinkRef", kindDataSink}, "enrich": {"lookupSourceRef", kindDataSource},
-}
-
 var memberArrays = []struct{ key, kind string }{
 	{"datastructureRefs", kindDataStructure}, {"dataStructureRefs", kindDataStructure}, {"mappingRefs", kindMapping},
 	{"pipelineRefs", kindPipeline}, {"dataSourceRefs", kindDataSource}, {"dataSinkRefs", kindDataSink}, {"dashboardRefs", kindDashboard},
@@ -40,7 +34,8 @@ func isReference(target string) bool {
 }
 
 func (a *artifact) refer(target *value, edgeType graph.EdgeType, name string, order int) {
-	if isReference(target.string()) {
+	// What is neither a URN nor a URL is kept too, to be reported as malformed.
+	if text := target.string(); text != "" && !graph.IsCategory(text) && !strings.Contains(text, "://") {
 		a.References = append(a.References, reference{Edge: graph.Edge{Type: edgeType, Name: name, Order: order, To: target.text}, Span: target.span})
 	}
 }
@@ -53,16 +48,16 @@ func (a *artifact) referToFile(location string, span facts.Span) {
 
 // extract returns the artifacts of one document, with their references.
 func extract(content *value, a artifact) []artifact {
+	a.require(content, a.Span, requiredKeys[a.Kind]...)
 	switch a.Kind {
 	case kindElement, kindDataStructure:
 		return splitSchema(content, a)
 	case kindMapping:
-		a.refer(content.get("source"), graph.MappingSource, "", 0)
-		a.refer(content.get("target"), graph.MappingTarget, "", 1)
+		a.readMapping(content)
 	case kindDataSource:
-		a.refer(content.get("element"), graph.DataSourceElement, "", 0)
+		a.readSource(content)
 	case kindDataSink:
-		a.refer(content.get("element"), graph.DataSinkElement, "", 0)
+		a.readSink(content)
 	case kindDataSet:
 		for _, array := range memberArrays {
 			for _, member := range content.get(array.key).each('[') {
@@ -70,27 +65,9 @@ func extract(content *value, a artifact) []artifact {
 			}
 		}
 	case kindPipeline:
-		a.pipelineNodes(content.get("nodes").each('['))
+		a.readPipeline(content)
 	}
 	return []artifact{a}
-}
-
-func (a *artifact) pipelineNodes(nodes []*value) {
-	order := 0
-	for _, node := range nodes {
-		kind := node.get("kind").string()
-		field, refers := nodeReferences[kind]
-		if !refers {
-			continue
-		}
-		if target := node.get(field.key); strings.HasPrefix(target.string(), "urn:") {
-			a.refer(target, graph.PipelineNode, kind, order)
-		} else if target.string() != "" {
-			edge := graph.Edge{Type: graph.PipelineNode, Name: kind, Order: order, To: target.text}
-			a.References = append(a.References, reference{Edge: edge, Span: target.span, Titled: field.kind})
-		}
-		order++
-	}
 }
 
 // splitSchema makes an Element of each top-level $defs entry, as an import does.
@@ -100,9 +77,10 @@ func splitSchema(content *value, root artifact) []artifact {
 	for position, entry := range content.get("$defs").each('{') {
 		if target := entry.get("$ref"); root.Kind == kindDataStructure && isReference(target.string()) {
 			artifacts[0].refer(target, graph.DataStructureRef, kindElement, position)
+			artifacts[0].Definitions = append(artifacts[0].Definitions, readField(entry))
 			continue
 		}
-		member := artifact{Kind: kindElement, Name: root.Name + "#/$defs/" + entry.key, Version: root.Version, Span: entry.keySpan, Title: entry.key}
+		member := artifact{Kind: kindElement, Name: root.Name + "#/$defs/" + entry.key, Version: root.Version, Span: entry.keySpan, Title: entry.key, Key: entry.key}
 		member.identify(entry.get("$id"))
 		if title := entry.get("title").string(); title != "" {
 			member.Title = title
@@ -113,7 +91,13 @@ func splitSchema(content *value, root artifact) []artifact {
 	}
 	for i, body := range bodies {
 		walk := schemaWalk{element: &artifacts[i], members: members, seen: map[graph.Edge]bool{}, counts: map[graph.EdgeType]int{}}
+		artifacts[i].Shape = readShape(body)
 		for _, child := range body.each('{') {
+			if child.key == "definitions" || child.key == "$defs" && i > 0 {
+				for _, entry := range child.each('{') {
+					artifacts[i].Definitions = append(artifacts[i].Definitions, readField(entry))
+				}
+			}
 			// A DataStructure's root $ref only picks its entry member.
 			if i > 0 || child.key != "$defs" && (child.key != "$ref" || root.Kind != kindDataStructure) {
 				walk.keyword(child)
@@ -146,14 +130,12 @@ func (w *schemaWalk) keyword(v *value) {
 func (w *schemaWalk) add(target *value, edgeType graph.EdgeType) {
 	found := reference{Edge: graph.Edge{Type: edgeType, To: target.string()}}
 	if key, local := strings.CutPrefix(found.To, "#/$defs/"); local && edgeType == graph.SchemaRef && !strings.Contains(key, "/") {
-		if unescaped, err := url.PathUnescape(key); err == nil {
-			key = unescaped
-		}
-		if index, known := w.members[strings.NewReplacer("~1", "/", "~0", "~").Replace(key)]; known {
+		if index, known := w.members[unescapePointer(key)]; known {
 			found.Member = index + 1
 		}
 	}
-	if found.Member == 0 && !isReference(found.To) {
+	malformed := edgeType == graph.AssociationRef && found.To != "" && !strings.HasPrefix(found.To, graph.URNPrefix)
+	if found.Member == 0 && !isReference(found.To) && !malformed {
 		if edgeType == graph.SchemaRef && target.is('"') {
 			w.element.referToFile(found.To, target.span)
 		}

@@ -18,6 +18,7 @@ type value struct {
 	kind jsontext.Kind
 	// span is that of a string's content, or of any other value's first token.
 	span     facts.Span
+	end      int32 // of an object or array
 	text     string
 	children []*value
 	// key is its name in its object.
@@ -35,6 +36,11 @@ func (v *value) get(key string) (found *value) {
 		}
 	}
 	return found
+}
+
+// extent returns the span of the whole value.
+func (v *value) extent() facts.Span {
+	return facts.Span{Start: v.span.Start, End: max(v.span.End, v.end)}
 }
 
 func (v *value) is(kind jsontext.Kind) bool { return v != nil && v.kind == kind }
@@ -80,7 +86,7 @@ func parseJSON(text string) (root *value, failure *problem) {
 		}
 		kind, end := token.Kind(), int(decoder.InputOffset())
 		if kind == '}' || kind == ']' {
-			open = open[:len(open)-1]
+			open[len(open)-1].end, open = int32(end), open[:len(open)-1]
 			continue
 		}
 		v := &value{kind: kind, span: facts.Span{Start: int32(end - len(strings.TrimLeft(text[before:end], " \t\r\n,:"))), End: int32(end)}}

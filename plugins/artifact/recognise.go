@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -42,6 +43,8 @@ type document struct {
 	// Manifest means that the file makes its folder a package.
 	Manifest bool     `json:",omitzero"`
 	Problem  *problem `json:",omitzero"`
+	// Doubtful means that the broken file may be no artifact at all, so its Problem is not ours to report.
+	Doubtful bool `json:",omitzero"`
 }
 
 type artifact struct {
@@ -57,6 +60,37 @@ type artifact struct {
 	PackageName string      `json:",omitzero"`
 	Namespace   string      `json:",omitzero"`
 	References  []reference `json:",omitzero"`
+	// Flaws are the mistakes that show without a look at any other file.
+	Flaws []facts.Diagnostic `json:",omitzero"`
+
+	// An Element or DataStructure has these. Key is its name in the $defs of its file.
+	Key         string   `json:",omitzero"`
+	XSD         bool     `json:",omitzero"`
+	Shape       *shape   `json:",omitzero"`
+	Definitions []*field `json:",omitzero"`
+
+	Assignments []assignment `json:",omitzero"`
+	Nodes       []node       `json:",omitzero"`
+	// Table is the one that a sink writes or a source reads, and Query the source's SELECT, in pieces.
+	Table literal   `json:",omitzero"`
+	Query []literal `json:",omitzero"`
+}
+
+var requiredKeys = map[string][]string{
+	kindMapping: {"fields"}, kindPipeline: {"nodes", "edges"}, kindDataSource: {"connectionType"}, kindDataSink: {"connectionType"},
+	kindDashboard: {"title", "released", "standaloneMode", "showFilters", "filterExpansion"},
+}
+
+func (a *artifact) flaw(at facts.Span, severity facts.Severity, code facts.Code, format string, arguments ...any) {
+	a.Flaws = append(a.Flaws, facts.Diagnostic{Span: at, Severity: severity, Code: code, Message: fmt.Sprintf(format, arguments...)})
+}
+
+func (a *artifact) require(object *value, at facts.Span, keys ...string) {
+	for _, key := range keys {
+		if object.get(key) == nil {
+			a.flaw(at, facts.Warning, facts.MissingKey, "the required key %q is missing", key)
+		}
+	}
 }
 
 // identify takes an artifact's identity and kind from a URN, and reports whether there was one.
@@ -86,6 +120,7 @@ func readXSDFile(path, text string) *document {
 
 var (
 	identityPattern = regexp.MustCompile(`"(?:\$id|id|mappingUrn|artifactId)"\s*:\s*"(urn:core:[^"\s]+)"`)
+	nodePattern     = regexp.MustCompile(`"(?:source|mapping|sink|lookupSource)Ref"\s*:\s*"`)
 	mentionPattern  = regexp.MustCompile(`urn:core:[^"'\s\\]+`)
 )
 
@@ -113,6 +148,8 @@ func readJSONFile(path, text string) *document {
 		}
 	}
 	switch {
+	case main.Kind == "" && failure != nil && (strings.Contains(text, graph.URNPrefix) || nodePattern.MatchString(text)):
+		found.Doubtful = !nodePattern.MatchString(text)
 	case main.Kind == "":
 		return nil
 	case content.is('"'):
@@ -189,6 +226,7 @@ func embeddedXSD(content *value, text string, element *artifact, failure *proble
 	for i := range element.References {
 		element.References[i].Span = outward(element.References[i].Span)
 	}
+	element.eachField(func(f *field, _ string) { f.Span = outward(f.Span) })
 	if failure != nil || broken == nil {
 		return failure
 	}

@@ -27,7 +27,8 @@ func readXSD(text string, element *artifact) (isSchema bool, failure *problem) {
 	decoder := xml.NewDecoder(strings.NewReader(version11.ReplaceAllString(sameLengthUTF8(text), "${1}0")))
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil } // it is text by now
 	decoder.Entity = map[string]string{}
-	seen := map[string]bool{}
+	seen, shapes := map[string]bool{}, xsdShapes{element: element, prefixes: map[string]string{}}
+	element.XSD = true
 	for depth := 0; ; {
 		start := int(decoder.InputOffset())
 		token, err := decoder.Token()
@@ -47,8 +48,10 @@ func readXSD(text string, element *artifact) (isSchema bool, failure *problem) {
 			}
 		case xml.EndElement:
 			depth--
+			shapes.end()
 		case xml.StartElement:
 			tag := facts.Span{Start: int32(start), End: int32(decoder.InputOffset())}
+			shapes.start(token, text, tag)
 			switch depth++; {
 			case depth == 1 && token.Name != xml.Name{Space: xsdNamespace, Local: "schema"}:
 				return false, nil

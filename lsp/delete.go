@@ -1,0 +1,214 @@
+package lsp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"forge-lsp/analysis"
+	"forge-lsp/columns"
+)
+
+const (
+	deleteCommand = "forge-lsp.deleteSafely"
+	confirmation  = "Delete"
+	// shownItems bounds each list of a message. The command line has them in full.
+	shownItems = 20
+)
+
+// deletion is the argument of deleteCommand.
+type deletion struct {
+	URI     uri.URI `json:"uri"`
+	Name    string  `json:"name"`
+	Cascade bool    `json:"cascade"`
+}
+
+// deleteActions offers to delete the artifact that a file is, on the line of its identity.
+func (v view) deleteActions(within protocol.Range) (actions []map[string]any) {
+	id, found := v.ArtifactOf(v.path)
+	if !found || !v.workspace.server.client.deletesFiles || v.workspace.root == "" {
+		return nil
+	}
+	if !overlaps(v.workspace.server.client.rangeOf(v.DefinitionOf(id)), within) {
+		return nil
+	}
+	for _, cascade := range []bool{false, true} {
+		title := "Delete safely"
+		if cascade {
+			title += ", with what nothing else holds"
+		}
+		actions = append(actions, map[string]any{"title": title, "kind": protocol.CodeActionKindRefactor, "command": map[string]any{
+			"title": title, "command": deleteCommand, "arguments": []deletion{{v.workspace.uriOf(v.path), v.Name(id), cascade}},
+		}})
+	}
+	return actions
+}
+
+func (s *server) executeCommand(raw []byte) (answer, error) {
+	var params struct {
+		Command   string      `json:"command"`
+		Arguments [1]deletion `json:"arguments"`
+	}
+	if err := json.Unmarshal(raw, &params); err != nil || params.Command != deleteCommand {
+		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "the only command is "+deleteCommand+", with the argument of its code action")
+	}
+	wanted := params.Arguments[0]
+	w, path := s.locate(filePath(wanted.URI))
+	if w == nil {
+		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "the file is in no workspace")
+	}
+	return func(ctx context.Context) (any, error) {
+		if err := w.deleteSafely(ctx, path, wanted); err != nil {
+			s.warn("Nothing was deleted: " + err.Error())
+		}
+		return nil, nil
+	}, nil
+}
+
+func (s *server) warn(message string) {
+	s.notify("window/showMessage", &protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: message})
+}
+
+func (w *workspace) current(ctx context.Context) (*analysis.Snapshot, error) {
+	select {
+	case snapshot := <-w.Snapshot():
+		return snapshot, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// plan returns the files to delete and a preview, or why that is not safe.
+func (w *workspace) plan(ctx context.Context, path string, wanted deletion) ([]*analysis.File, string, error) {
+	if err := w.Rescan(ctx); err != nil {
+		return nil, "", err
+	}
+	s, err := w.current(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	id, found := s.ArtifactOf(path)
+	if !found || s.Name(id) != wanted.Name {
+		return nil, "", errors.New(inert(path) + " no longer holds that artifact")
+	}
+	verdict := s.Verdict([]columns.ID{id}, wanted.Cascade)
+	phrases := func(ids []columns.ID) string { return listed(len(ids), func(i int) string { return s.Phrase(ids[i]) }) }
+	switch {
+	case verdict.Outcome() != "safe":
+		return nil, "", errors.New(objections(inert(s.Phrase(id)), verdict))
+	case verdict.Sharing != nil:
+		return nil, "", errors.New("its file also holds what would stay:" + phrases(verdict.Sharing))
+	}
+	preview := "This deletes:" + phrases(verdict.Deletes) + "\nFiles:" + listed(len(verdict.Files), func(i int) string { return verdict.Files[i].Path })
+	if len(verdict.Keeps) > 0 {
+		preview += "\nThis keeps:" + listed(len(verdict.Keeps), func(i int) string {
+			return s.Phrase(verdict.Keeps[i].ID) + ", held by " + strings.Join(s.Holders(verdict.Keeps[i], s.Phrase), ", ")
+		})
+	}
+	return verdict.Files, preview, nil
+}
+
+func (w *workspace) deleteSafely(ctx context.Context, path string, wanted deletion) error {
+	files, preview, err := w.plan(ctx, path, wanted)
+	if err != nil {
+		return err
+	}
+	var choice *protocol.MessageActionItem
+	question := &protocol.ShowMessageRequestParams{Type: protocol.MessageTypeInfo, Message: preview, Actions: []protocol.MessageActionItem{{Title: confirmation}}}
+	if _, err := w.server.connection.Call(ctx, "window/showMessageRequest", question, &choice); err != nil || choice == nil || choice.Title != confirmation {
+		return err
+	}
+	// The user may have taken a while.
+	now, _, err := w.plan(ctx, path, wanted)
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(files, now, func(a, b *analysis.File) bool { return a.Path == b.Path }) {
+		return errors.New("the workspace has changed since the preview")
+	}
+	trash, err := w.server.NewTrash()
+	changes := make([]map[string]any, len(now))
+	for i := 0; i < len(now) && err == nil; i++ {
+		var saved []byte
+		if saved, err = os.ReadFile(filepath.Join(w.root, filepath.FromSlash(now[i].Path))); err == nil {
+			err = trash.Keep(now[i].Path, saved)
+		}
+		if err == nil && string(saved) != now[i].Raw() {
+			err = trash.Keep(now[i].Path+".unsaved", []byte(now[i].Raw()))
+		}
+		changes[i] = map[string]any{"kind": "delete", "uri": w.uriOf(now[i].Path)}
+	}
+	if err != nil {
+		return fmt.Errorf("no copy could be kept: %w", err)
+	}
+	var result protocol.ApplyWorkspaceEditResult
+	edit := map[string]any{"label": "Delete safely", "edit": map[string]any{"documentChanges": changes}}
+	if _, err := w.server.connection.Call(ctx, "workspace/applyEdit", edit, &result); err != nil || !result.Applied {
+		w.server.warn("The editor did not delete all the files. Copies are in " + string(trash))
+		return nil //nolint:nilerr // some files may be gone, so this is no refusal
+	}
+	w.server.notify("window/showMessage", &protocol.ShowMessageParams{Type: protocol.MessageTypeInfo, Message: "Deleted. Copies are in " + string(trash)})
+	return nil
+}
+
+// inert keeps a name from becoming a link, which editors make of [text](target) even in a plain message.
+func inert(text string) string { return strings.ReplaceAll(oneLine(text, 300), "](", "] (") }
+
+func listed(count int, item func(i int) string) string {
+	var text strings.Builder
+	for i := range min(count, shownItems) {
+		text.WriteString("\n• " + inert(item(i)))
+	}
+	if count > shownItems {
+		fmt.Fprintf(&text, "\n• and %d more, which forge-lsp delete lists", count-shownItems)
+	}
+	return text.String()
+}
+
+func objections(what string, verdict analysis.Verdict) string {
+	if blockers := verdict.Blockers; len(blockers) > 0 {
+		return "deleting " + what + " breaks:" + listed(len(blockers), func(i int) string {
+			return fmt.Sprintf("%s (%s:%d)", blockers[i].Who, blockers[i].File.Path, blockers[i].Line())
+		})
+	}
+	return "deleting " + what + " may break:" + listed(len(verdict.Gaps), func(i int) string {
+		return fmt.Sprintf("%s (%s:%d)", verdict.Gaps[i].Reason, verdict.Gaps[i].File.Path, verdict.Gaps[i].Line())
+	})
+}
+
+// willDeleteFiles warns of what deleting files or folders breaks. The protocol has no way to refuse.
+func (s *server) willDeleteFiles(params *protocol.DeleteFilesParams) (answer, error) {
+	leaving := map[*workspace][]string{}
+	for _, file := range params.Files {
+		if w, path := s.locate(filePath(uri.URI(file.URI))); w != nil {
+			leaving[w] = append(leaving[w], path)
+		}
+	}
+	return func(ctx context.Context) (any, error) {
+		for w, named := range leaving {
+			snapshot, err := w.current(ctx)
+			if err != nil {
+				return nil, err
+			}
+			var paths []string
+			for _, file := range snapshot.Files() {
+				if slices.ContainsFunc(named, func(path string) bool { return strings.HasPrefix(file.Path+"/", path+"/") }) {
+					paths = append(paths, file.Path)
+				}
+			}
+			if verdict := snapshot.FileVerdict(paths, false); verdict.Outcome() != "safe" {
+				s.warn("Take care: " + objections(inert(strings.Join(named, ", ")), verdict))
+			}
+		}
+		return nil, nil
+	}, nil
+}

@@ -1,0 +1,93 @@
+package artifact
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
+	"forge-lsp/columns"
+)
+
+// task is one step of an artifact.
+type task struct {
+	*model
+	run func(*builder)
+}
+
+// builder gathers the facts of one step.
+type builder struct {
+	*model
+	text  string
+	env   plugin.Env
+	out   *facts.Facts
+	slots map[columns.ID]columns.Slot
+}
+
+// Bind implements plugin.Binder.
+func (t *task) Bind(text string, env plugin.Env) *facts.Facts {
+	b := builder{t.model, text, env, &facts.Facts{Subject: columns.NoSlot}, map[columns.ID]columns.Slot{}}
+	t.run(&b)
+	slices.SortStableFunc(b.out.Derivations, func(x, y columns.Derivation) int { return cmp.Compare(x.Target, y.Target) })
+	return b.out
+}
+
+func (b *builder) add(symbol facts.Symbol) columns.Slot {
+	at, known := b.slots[symbol.ID]
+	if !known {
+		at, symbol.Namesake = columns.Slot(len(b.out.Symbols)), columns.NoSlot
+		b.slots[symbol.ID], b.out.Symbols = at, append(b.out.Symbols, symbol)
+	}
+	return at
+}
+
+func (b *builder) symbol(asset *facts.Asset) columns.Slot {
+	return b.add(facts.Symbol{ID: columns.ID{Asset: asset.ID}, Name: asset.Name.String(), Parent: columns.NoSlot})
+}
+
+func (b *builder) keyed(asset *facts.Asset, key columns.Key, name string) columns.Slot {
+	return b.add(facts.Symbol{ID: columns.ID{Asset: asset.ID, Key: key}, Name: name, Kind: facts.ColumnSymbol, Parent: b.symbol(asset)})
+}
+
+// column returns the symbol of an artifact's field, which is keyed by its name.
+func (b *builder) column(asset *facts.Asset, name string) columns.Slot {
+	return b.keyed(asset, fieldKey(name), name)
+}
+
+// fieldKey keeps a property with an empty name from being taken for the whole artifact.
+func fieldKey(name string) columns.Key { return columns.Key(cmp.Or(name, `""`)) }
+
+func (b *builder) field(m member) columns.Slot { return b.column(m.owner.asset, m.path) }
+
+func (b *builder) wildcard(asset *facts.Asset) columns.Slot {
+	return b.add(facts.Symbol{ID: columns.ID{Asset: asset.ID, Key: columns.Wildcard}, Name: "*", Kind: facts.WildcardSymbol, Parent: b.symbol(asset)})
+}
+
+func (b *builder) refer(to columns.Slot, span facts.Span, access facts.Access, status columns.Status) {
+	b.out.References = append(b.out.References, facts.Reference{Span: span, Symbol: to, Access: access, Status: status})
+}
+
+// begin makes the artifact the step's subject, and starts the operation that its derivations belong to.
+func (b *builder) begin(kind string) {
+	b.out.Subject = b.symbol(b.asset)
+	b.out.Operations = append(b.out.Operations, facts.Operation{Kind: kind})
+}
+
+// derive fills a column in the latest operation.
+func (b *builder) derive(target columns.Slot, derivation columns.Derivation) {
+	derivation.Target, derivation.Operation = target, uint16(len(b.out.Operations)-1)
+	slices.SortFunc(derivation.Inputs, func(x, y columns.Dependency) int {
+		return cmp.Or(cmp.Compare(x.Role, y.Role), cmp.Compare(x.Source, y.Source))
+	})
+	derivation.Inputs = slices.Compact(derivation.Inputs)
+	b.out.Derivations = append(b.out.Derivations, derivation)
+	operation, owner := &b.out.Operations[derivation.Operation], b.slots[b.out.Symbols[target].ID.Whole()]
+	if !slices.Contains(operation.Outputs, owner) {
+		operation.Outputs = append(operation.Outputs, owner)
+	}
+}
+
+func (b *builder) report(span facts.Span, severity facts.Severity, code facts.Code, format string, arguments ...any) {
+	b.out.Diagnostics = append(b.out.Diagnostics, facts.Diagnostic{Span: span, Severity: severity, Code: code, Message: fmt.Sprintf(format, arguments...)})
+}

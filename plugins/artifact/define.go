@@ -1,0 +1,119 @@
+package artifact
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
+	"forge-lsp/graph"
+	"forge-lsp/internal/pgsql/lex"
+)
+
+// define binds an artifact's identity, fields and references.
+func (b *builder) define() {
+	b.out.Subject = b.symbol(b.asset)
+	b.out.Symbols[b.out.Subject].Definition = b.Span
+	b.out.Effects = []facts.Effect{{Name: b.asset.Name, Asset: b.asset}}
+	b.out.Notes = []facts.Note{{Symbol: b.out.Subject, Title: b.Title, Comment: b.Description}}
+	b.eachField(func(f *field, _ string) {
+		at := b.column(b.asset, f.path)
+		if b.out.Symbols[at].Definition = f.Span; f.Description != "" {
+			b.out.Notes = append(b.out.Notes, facts.Note{Symbol: at, Comment: f.Description})
+		}
+	})
+	if b.file.Problem == nil {
+		b.out.Diagnostics = slices.Clone(b.Flaws)
+	} else if b.model == b.file.models[0] {
+		b.broken()
+	}
+	superseded := b.checkIdentity()
+	for _, r := range b.References {
+		found := b.resolve(r, b.env)
+		if found.message != "" {
+			b.report(r.Span, found.severity, facts.UnresolvedReference, "%s", found.message)
+		}
+		if found.name == (facts.Name{}) {
+			continue
+		}
+		target, status := found.asset, columns.Verified
+		if target == nil {
+			target, status = &facts.Asset{ID: found.name.ExternalID(""), Name: found.name}, columns.Inferred
+		} else if b.checkKind(r, target); !superseded {
+			b.checkPin(r, found)
+		}
+		at := b.symbol(target)
+		if b.refer(at, r.Span, facts.Read, status); !r.Repeat {
+			b.out.Edges = append(b.out.Edges, facts.Edge{Edge: r.Edge, Span: r.Span, Target: at, Resolved: found.asset != nil, Near: found.near})
+		}
+	}
+}
+
+// checkIdentity reports a duplicate, and returns whether there is a later version.
+func (b *builder) checkIdentity() (superseded bool) {
+	if !strings.HasPrefix(b.Name, graph.URNPrefix) || strings.Contains(b.Name, "#") {
+		return false
+	}
+	reported := false
+	for _, other := range b.env.Declared(b.asset.Name) {
+		superseded = superseded || graph.CompareVersions(other.Asset.Version, b.Version) > 0
+		if file, _, _ := strings.Cut(string(other.Asset.ID), "\x00"); other.Asset.ID != b.asset.ID && other.Asset.Version == b.Version && !reported {
+			reported = true
+			b.report(b.Span, facts.Warning, facts.DuplicateIdentity, "%s has the same URN and version, and references cannot tell the two apart", file)
+		}
+	}
+	return superseded
+}
+
+func (b *builder) checkKind(r reference, target *facts.Asset) {
+	wanted := []string{kindElement, kindDataStructure}
+	switch {
+	case r.File || r.Type == graph.DataSetRef && r.Name == kindDataStructure:
+	case r.Type == graph.PipelineNode:
+		wanted = []string{nodeReferences[r.Name].kind}
+	case r.Type == graph.DataSetRef:
+		wanted = []string{r.Name}
+	}
+	if !slices.Contains(wanted, string(target.Kind)) {
+		b.report(r.Span, facts.Error, facts.WrongKind, "the target's kind is %s, but here it must be %s", target.Kind, strings.Join(wanted, " or "))
+	}
+}
+
+func (b *builder) checkPin(r reference, found resolution) {
+	if found.current == nil || found.asset.Version == "" || graph.CompareVersions(found.current.Version, found.asset.Version) <= 0 {
+		return
+	}
+	b.report(r.Span, facts.Info, facts.OutdatedPin, "this pins version %s, and the workspace has %s", found.asset.Version, found.current.Version)
+	b.out.Diagnostics[len(b.out.Diagnostics)-1].Fix = &facts.Fix{
+		Title: "Pin version " + found.current.Version,
+		Text:  strings.Replace(r.Span.Of(b.text), found.name.Local+":"+found.asset.Version, found.name.Local+":"+found.current.Version, 1),
+	}
+}
+
+// broken makes a gap of every name in a document that cannot be read: a URN, a title, a namespace, a file or a table.
+func (b *builder) broken() {
+	problem := b.file.Problem
+	if !b.file.Doubtful {
+		b.report(problem.Span, facts.Error, facts.Syntax, "%s", problem.Message)
+	}
+	names := append(lex.Words(b.text), facts.AnyField)
+	for _, match := range mentionPattern.FindAllString(b.text, -1) {
+		if parsed, ok := graph.ParseURN(match); ok {
+			names = append(names, parsed.Logical)
+		}
+	}
+	// A stray quote swaps what is inside and outside of strings, so both count.
+	for _, quote := range []string{`"`, `'`} {
+		for piece := range strings.SplitSeq(b.text, quote) {
+			if unescaped, err := jsontext.AppendUnquote(nil, `"`+piece+`"`); err == nil {
+				location, _, _ := strings.Cut(string(unescaped), "#")
+				names = append(names, string(unescaped), path.Join(b.file.folder, location), facts.ColumnsOf(location[strings.LastIndexByte(location, '.')+1:]))
+			}
+		}
+	}
+	slices.Sort(names)
+	b.out.Gaps = []facts.Gap{{Span: problem.Span, Reason: "a document that could not be read to its end", Names: slices.Compact(names)}}
+}
