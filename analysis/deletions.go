@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
 )
 
@@ -15,9 +16,7 @@ type deletionCheck struct {
 	*Snapshot
 	file *File
 	// replaced holds the names that the script has dropped or redefined so far.
-	replaced map[facts.Name]bool
-	// doubtful means that an earlier statement may have dropped things that we do not know of.
-	doubtful    bool
+	replaced    map[facts.Name]bool
 	watched     map[string]struct{}
 	diagnostics []Diagnostic
 }
@@ -42,7 +41,6 @@ func checkDeletions(s *Snapshot, file *File) deletionCheck {
 				found = impact{}
 			}
 		}
-		c.doubtful = c.doubtful || step.Opaque
 	}
 	return c
 }
@@ -58,7 +56,7 @@ func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
 	lost := append([]columns.ID{target.ID}, deletion.Followers...)
 	for _, id := range deletion.Holders {
 		if c.watch(id.Asset) != nil && found.visit(id) {
-			found.certain = !c.doubtful && !deletion.Conditional
+			found.certain = found.certain || !deletion.Conditional && !c.mayBeGone(id, at)
 			found.held = append(found.held, c.describeHolder(id, target.ID, at))
 			if deletion.Cascade {
 				lost = append(lost, id)
@@ -106,6 +104,15 @@ func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
 			}
 		}
 	}
+}
+
+// mayBeGone reports whether a step whose effects are not all known lies between a holder's definition and a site.
+func (c *deletionCheck) mayBeGone(holder columns.ID, at Site) bool {
+	c.watched[opaqueKey] = struct{}{}
+	made := c.makers(holder.Asset)
+	return slices.ContainsFunc(c.sites(opaque, opaqueKey), func(site Site) bool {
+		return site.File.sameSequence(at.File) && site.Step().Phase != plugin.Late && compareSites(site, at) < 0 && (len(made) == 0 || compareSites(made[0], site) < 0)
+	})
 }
 
 // formerName returns what an asset or column was called when a statement took it away.

@@ -197,7 +197,7 @@ func (s *Snapshot) standing(site Site) bool {
 	if !s.Counts(site) {
 		return false
 	}
-	if !site.File.History || site.Step().Phase == plugin.Late && site.Step().Subject != columns.NoSlot {
+	if !site.File.History || site.Step().Repeats || site.Step().Phase == plugin.Late && site.Step().Subject != columns.NoSlot {
 		return true
 	}
 	subject := s.subjectOf(site)
@@ -261,5 +261,5 @@ func (s *Snapshot) exists(id columns.ID) bool {
 		return false
 	}
 	_, present := entity.ColumnByKey(id.Key)
-	return present || !id.IsColumn() || entity.Open
+	return present || !id.IsColumn() || entity.Open || entity.Name.Space == facts.Routine // whose parameters are not listed
 }

@@ -92,7 +92,10 @@ const (
 	holds                     // by asset: leaves something with a hold on it
 	names                     // by the name's external ID: has an effect on the name
 	mayUse                    // by word: has a gap that holds it
+	opaque                    // by opaqueKey: may have effects that are not known
 )
+
+const opaqueKey = "\x00opaque"
 
 type indexKey struct {
 	value string
@@ -155,6 +158,9 @@ func (f *File) post(index int32) {
 	}
 	for _, note := range step.Notes {
 		add(makes, step.Symbols[note.Symbol].ID.Asset)
+	}
+	if step.Opaque {
+		add(opaque, opaqueKey)
 	}
 	for _, gap := range step.Gaps {
 		for _, name := range gap.Names {

@@ -55,6 +55,9 @@ func (s *Snapshot) matches(entity *Entity, name string, qualified bool) []column
 	if bare, _, _ := strings.Cut(prefix, "("); (name == prefix || name == bare && entity.Name.Space == facts.Routine) && entity.Owner == "" {
 		return []columns.ID{whole}
 	}
+	if bare, _, _ := strings.Cut(prefix, "("); entity.Name.Space == facts.Routine && strings.HasPrefix(name, bare+".") {
+		prefix = bare
+	}
 	if rest, ok := strings.CutPrefix(name, prefix+"."); ok {
 		if column, present := entity.Column(rest); present {
 			return []columns.ID{{Asset: entity.ID, Key: column.Key}}

@@ -80,11 +80,14 @@ func (s *Snapshot) gaps(database string, names ...string) []Gap {
 			case site.Index < 0 && !concerned:
 			case site.Index < 0:
 				found = append(found, Gap{Location: Location{File: site.File}, Reason: "a file that is not analysed: " + site.File.Problem})
-			case s.standing(site):
+			case s.Counts(site):
 				accepted := slices.Contains(site.Step().Ignores, facts.DynamicSQL)
 				for _, gap := range site.Step().Gaps {
-					if concerned != gap.Foreign && slices.Contains(gap.Names, name) && (!gap.Dynamic || !accepted) {
+					if concerned != gap.Foreign && (gap.Lasting || s.standing(site)) && slices.Contains(gap.Names, name) && (!gap.Dynamic || !accepted) {
 						found = append(found, s.gapAt(site, gap.Span, gap.Reason))
+						if gap.Lasting {
+							found[len(found)-1].within = ""
+						}
 					}
 				}
 			}

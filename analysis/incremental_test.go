@@ -14,7 +14,6 @@ import (
 
 	"forge-lsp/analysis"
 	"forge-lsp/analysis/facts"
-	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
 	"forge-lsp/plugins/artifact"
 	"forge-lsp/plugins/sql"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
 )
 
@@ -182,6 +183,17 @@ func (s *Snapshot) doubts(id columns.ID, entity *Entity) (gaps []Gap) {
 			add(columns.ID{Asset: id.Asset, Key: columns.Key(entity.ColumnName(id.Key))}, "a use of that name", func(use) bool { return listed })
 		}
 		add(columns.ID{Asset: id.Asset, Key: columns.Wildcard}, "a star over columns that are not all known", func(use) bool { return true })
+	}
+	for _, site := range s.sites(mentions, string(id.Asset)) {
+		step := site.Step()
+		if site.File.History || !entity.Defined() || site.File == entity.Definition.File || step.Phase != plugin.Read || len(step.Deletions) > 0 || step.Subject != columns.NoSlot {
+			continue
+		}
+		if i := slices.IndexFunc(step.References, func(r facts.Reference) bool { return r.Access == facts.Mention && step.Symbols[r.Symbol].ID == id }); i >= 0 {
+			if _, used := site.use(id, func(use) bool { return true }); !used {
+				gaps = append(gaps, s.gapAt(site, step.References[i].Span, "a statement about it, such as GRANT, if that is run again"))
+			}
+		}
 	}
 	for _, holder := range s.holdersOf(id.Asset, s.Entity) {
 		if slices.Contains(holder.Holds, facts.Hold{On: id, Doubtful: true}) {

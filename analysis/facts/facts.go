@@ -179,6 +179,8 @@ type Gap struct {
 	Names  []string
 	// Dynamic marks SQL that is put together at run time. Its author can accept such a gap.
 	Dynamic bool
+	// Lasting means that it is in something that the database keeps, so it counts even in a past migration.
+	Lasting bool
 	// Foreign means that it concerns every database but its own.
 	Foreign bool
 }

@@ -66,7 +66,9 @@ type Step struct {
 	// one's effects, as after a rollback. No other file sees them at all.
 	Until int
 	// Include, when not 0, numbers a place where another file may run.
-	Include  int
+	Include int
+	// Repeats means that the step will run again, although it is in a history.
+	Repeats  bool
 	Declares []Declaration
 	// Ignores are the diagnostics that the author has silenced here.
 	Ignores []facts.Code

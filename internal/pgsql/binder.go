@@ -89,11 +89,16 @@ func (b *binder) do() {
 		b.published(b.node)
 	case jobBody:
 		b.body(b.node)
+	case jobVariable:
+		b.gap(b.tokens.Span(0), "a psql variable that may hold SQL", lex.Words(b.tokens.Text)...)
 	case jobStatement:
 		b.statement(b.node)
 	}
 	if b.runsResult {
 		b.dynamicGap(b.tokens.Span(0), template(b.node.Get(tree.TargetList).First().Get(tree.Val)))
+	}
+	if b.uncertain && slices.ContainsFunc(b.out.Deletions, func(d facts.Deletion) bool { return d.Loss != facts.Typing }) {
+		b.out.Effects, b.out.Opaque = nil, true // what it takes away may well stay
 	}
 	if b.conditional {
 		// Its test or handler is most likely there because a name may be missing.
@@ -187,7 +192,13 @@ func (b *binder) statement(node tree.Node) {
 	case tree.IndexStmt, tree.CreateTrigStmt, tree.CreatePolicyStmt, tree.RuleStmt, tree.CreateStatsStmt, tree.AlterPolicyStmt:
 		b.part(node)
 	case tree.CreateFunctionStmt, tree.DefineStmt:
-		b.createRoutine(node)
+		if isRoutine(node) {
+			b.createRoutine(node)
+		} else {
+			b.utility(node)
+		}
+	case tree.AlterFunctionStmt:
+		b.alterRoutine(node)
 	case tree.CallStmt:
 		b.begin("SELECT")
 		b.call(node.Get(tree.Funccall), nil, columns.Value)
@@ -335,7 +346,9 @@ func (b *binder) retire(asset *facts.Asset) { b.effect(asset.Name, asset, true) 
 
 func (b *binder) effect(name facts.Name, asset *facts.Asset, gone bool) {
 	b.changed[name] = plugin.Answer{Asset: asset, Gone: gone}
-	b.out.Effects = append(b.out.Effects, facts.Effect{Name: name, Asset: asset, Gone: gone})
+	if name.Space != facts.SinkTable { // its sink would make it again
+		b.out.Effects = append(b.out.Effects, facts.Effect{Name: name, Asset: asset, Gone: gone})
+	}
 }
 
 // holdsSince returns what PostgreSQL records as the dependencies of the text

@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -63,13 +64,17 @@ func (b *binder) body(node tree.Node) {
 	var function *facts.Asset
 	current := !b.undone
 	if node.Kind() == tree.CreateFunctionStmt {
-		var alive bool
+		alive, altered := false, SearchPath("")
 		if function, alive = b.follow(b.routineOutline().Name); function != nil {
 			b.out.Subject = b.asset(function)
 			detail, _ := function.Detail.(signature)
-			current = current && alive && detail.definition == b.id
+			current, altered = current && alive && detail.definition == b.id, detail.path
+			// It returns that row's columns by position.
+			if row, alive := b.follow(detail.row); alive && detail.row.Local != "" {
+				b.byPosition(b.scopeOf(b.asset(row)).columns, b.nameSpan(node.Get(tree.ReturnType)))
+			}
 		}
-		b.searchPath = pathOfRoutine(node, b.searchPath)
+		b.searchPath = cmp.Or(altered, pathOfRoutine(node, b.searchPath))
 	}
 	if b.parsed.Body != nil {
 		b.code(node, function)
@@ -116,6 +121,10 @@ type walk struct {
 	// result holds the columns that the function returns.
 	result  *scope
 	outputs []*variable
+	// passedIn holds the first version of each parameter that a call passes.
+	passedIn []slot
+	// rewritable holds the tables for which what the trigger puts into NEW is stored.
+	rewritable []slot
 	// tables holds a trigger's transition tables.
 	tables *level
 	// tests are the conditions under which the current instruction runs.
@@ -164,6 +173,9 @@ func (b *binder) code(node tree.Node, function *facts.Asset) {
 		b.reportProblem(body.Problem)
 		b.gap(body.Problem.Span, "a body that could not be read to its end", lex.Words(b.tokens.Text)...)
 	}
+	if function != nil {
+		w.storeParameters(function)
+	}
 	b.carrySources()
 }
 
@@ -177,13 +189,24 @@ func (w *walk) parameters(node tree.Node) {
 			name.Span, token = w.tokens.Span(token), max(token, w.tokenOf(parameter.Get(tree.ArgType)))
 		}
 		position := len(w.routine.numbered) + 1
+		passed := isInput(parameter) || node.Has(tree.IsProcedure)
 		if !isInput(parameter) && !w.routine.body.Procedural {
+			if passed {
+				w.passedIn = append(w.passedIn, noSlot)
+			}
 			continue
 		}
 		if name.Text == "" {
 			name.Text = numberedName(position)
 		}
-		v := w.declare(name, knownWhenRun)
+		initial := knownWhenRun
+		if parameter.Has(tree.Defexpr) {
+			initial.Inputs = w.item(parameter.Get(tree.Defexpr), nil).derivation.Inputs
+		}
+		v := w.declare(name, initial)
+		if passed {
+			w.passedIn = append(w.passedIn, w.routine.first[place{variable: v}])
+		}
 		w.routine.frame.variables[numberedName(position)], w.routine.numbered = v, append(w.routine.numbered, v)
 		if isOutput(parameter) {
 			w.outputs = append(w.outputs, v)
@@ -231,6 +254,9 @@ func (w *walk) specialVariables(node tree.Node) {
 	w.tables = &level{ctes: map[string]*scope{}}
 	for _, fired := range w.triggersOf(w.routine.frame.label) {
 		row := w.scopeOf(w.asset(fired.table))
+		if !fired.after {
+			w.rewritable = append(w.rewritable, row.slot)
+		}
 		if !slices.ContainsFunc(rows, func(s *scope) bool { return s.slot == row.slot }) {
 			rows = append(rows, row)
 		}
@@ -258,6 +284,7 @@ func (w *walk) anyOf(name string, a, b *scope) *scope {
 type firing struct {
 	table       *facts.Asset
 	transitions string
+	after       bool
 }
 
 // triggersOf returns the tables that run a function, in the final state.
@@ -273,7 +300,7 @@ func (b *binder) triggersOf(function string) (found []firing) {
 			trigger, stands := b.follow(partKey(table, kindTrigger, written.name))
 			if trigger == nil && declared.Origin == plugin.Elsewhere || stands && trigger.Detail == any(triggerDetail{function}) {
 				if alive {
-					found = append(found, firing{b.found(plugin.Answer{Asset: table, Origin: plugin.Elsewhere}, columns.Verified).asset, written.transitions})
+					found = append(found, firing{b.found(plugin.Answer{Asset: table, Origin: plugin.Elsewhere}, columns.Verified).asset, written.transitions, written.after})
 				}
 			}
 			break
@@ -352,12 +379,12 @@ func (w *walk) queryOf(root tree.Node) *scope {
 // sql binds a statement whose result is not used. What a function creates or
 // alters counts only for the rest of that function.
 func (w *walk) sql(root tree.Node) {
+	if path, sets := searchPathSetBy(root); sets {
+		w.searchPath = path
+	}
 	if isQuery(root) {
 		w.queryOf(root)
 		return
-	}
-	if path, sets := searchPathSetBy(root); sets {
-		w.searchPath = path
 	}
 	outer, before, operation := w.task, w.out, w.operation
 	w.id += columns.AssetID("\x00" + numberedName(len(w.out.References)))
@@ -372,7 +399,9 @@ func (w *walk) sql(root tree.Node) {
 			reference.Access = facts.Write
 		}
 	}
-	w.task, w.operation = outer, operation
+	if w.task, w.operation = outer, operation; root.Kind() == tree.CallStmt {
+		w.receiveOutputs(root.Get(tree.Funccall))
+	}
 	w.out.Subject, w.out.Effects, w.out.Deletions, w.out.Notes = before.Subject, before.Effects, before.Deletions, before.Notes
 }
 

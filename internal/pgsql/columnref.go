@@ -50,6 +50,9 @@ func (b *binder) columnRef(d dotted, in *level, role columns.Role) slot {
 		return b.wholeRow(from, span, role)
 	}
 	if !from.has(d.name) && b.isRowFunction(d.name) && len(openScopes([]*source{from})) == 0 {
+		for _, function := range b.overloads("", d.name) {
+			b.refer(b.assetOnce(function), span, facts.Read, columns.Inferred)
+		}
 		return b.wholeRow(from, span, role) // t.f is another way to write f(t)
 	}
 	return b.columnOf(from, d.name, span, role)
@@ -265,6 +268,15 @@ func (b *binder) wholeRow(from *source, span facts.Span, role columns.Role) slot
 	return noSlot
 }
 
+// byPosition records columns whose places matter, though nothing names them. A view has no such need, as it keeps what they meant.
+func (b *binder) byPosition(list []column, span facts.Span) {
+	for _, c := range list {
+		if !b.storesSQL || b.job == jobBody {
+			b.refer(b.slotOf(c), span, facts.ReadRow, columns.Verified)
+		}
+	}
+}
+
 func (b *binder) isRowFunction(name string) bool {
 	switch name {
 	case "row_to_json", "to_json", "to_jsonb", "count", "array_agg", "json_agg", "jsonb_agg", "pg_typeof", "pg_column_size":
@@ -329,7 +341,7 @@ func (b *binder) unresolved(sources []*source, name string, span facts.Span, rol
 // renamedElsewhere reports whether a loose script gives a column this name. Such
 // a rename is not applied, as nothing says when it runs, but both names may be right.
 func (b *binder) renamedElsewhere(asset *facts.Asset, name string) (columns.Key, bool) {
-	for _, addition := range b.additionsTo(asset.Name) {
+	for _, addition := range b.additionsTo(asset, asset.Name) {
 		for _, column := range slices.Concat(addition.Columns, addition.Former) {
 			if column.Name == name {
 				return column.Key, true

@@ -40,7 +40,9 @@ func (b *binder) create(node tree.Node, created creation) {
 	asset := &facts.Asset{ID: b.id, Name: created.name, Kind: created.kind}
 	if existing := b.existing(created.name); existing != nil {
 		if tableDefinition(node).Has(tree.IfNotExists) || b.conditional && !node.Has(tree.Replace) {
-			b.refer(b.asset(existing), span, facts.Mention, columns.Verified)
+			if b.refer(b.asset(existing), span, facts.Mention, columns.Verified); b.reconnected {
+				b.publish(existing.Opened()) // this may be another database, with no such table yet
+			}
 			return
 		}
 		if node.Has(tree.Replace) {
@@ -72,6 +74,11 @@ func (b *binder) create(node tree.Node, created creation) {
 		if base := b.typeName(node.Get(tree.TypeNameField)); base != nil {
 			asset.Holds = append(asset.Holds, facts.Hold{On: columns.ID{Asset: base.ID}})
 		}
+	}
+	if node.Kind() == tree.CreateDomainStmt && namesObjects(node.Get(tree.Constraints)) {
+		b.untracked(node.Get(tree.Constraints))
+	} else if node.Kind() == tree.CreateRangeStmt {
+		b.untracked(node.Get(tree.Params))
 	}
 	asset.Holds = append(asset.Holds, schemaHold(asset.Name.Schema))
 	b.publish(asset)
@@ -180,7 +187,9 @@ func (b *binder) copyColumns(asset, from *facts.Asset, at facts.Span, inherited 
 		}
 		original := b.column(b.asset(from), c.Key, c.Name)
 		copied := b.column(b.out.Subject, columns.Key(c.Name), c.Name)
-		b.defineAt(copied, at)
+		if b.defineAt(copied, at); !inherited {
+			b.refer(original, at, facts.ReadRow, columns.Verified)
+		}
 		b.out.Symbols[copied].Namesake = original
 		asset.Columns = append(asset.Columns, facts.Column{Key: columns.Key(c.Name), Name: c.Name, Type: c.Type, Inherited: inherited})
 		for _, hold := range from.Holds {

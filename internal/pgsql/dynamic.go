@@ -157,14 +157,14 @@ func runsDDL(body *script.Body) (found bool) {
 	return found
 }
 
-// declareRuntimeNames covers a body's dynamic SQL and, in a function, its DDL.
-func declareRuntimeNames(body *script.Body, inFunction bool) (declarations []plugin.Declaration) {
+// declareRuntimeNames covers a body's dynamic SQL and, if that is not applied, its DDL.
+func declareRuntimeNames(body *script.Body, withDDL bool) (declarations []plugin.Declaration) {
 	if body == nil {
 		return nil
 	}
 	body.Each(func(instruction *script.Instruction, _ bool) {
 		for _, statement := range instruction.Statements() {
-			if inFunction && isDDL(statement) {
+			if withDDL && isDDL(statement) {
 				declarations = append(declarations, runtimeNames(statement.SQL)...)
 			}
 		}

@@ -139,7 +139,9 @@ func (b *binder) coalesce(arguments tree.Node, in *level, role columns.Role) {
 func (b *binder) cast(node tree.Node, in *level, role columns.Role) {
 	argument, target := node.Get(tree.Arg), node.Get(tree.TypeNameField)
 	b.expression(argument, in, role)
-	b.typeName(target)
+	if row := b.typeName(target); row != nil && (argument.Kind() == tree.RowExpr || constantText(argument) != "") {
+		b.byPosition(b.scopeOf(b.assetOnce(row)).columns, b.nameSpan(target))
+	}
 	if argument.Kind() == tree.AConst && target.Get(tree.Names).Last().Text() == "regclass" {
 		b.namedInString(argument)
 	}
@@ -155,10 +157,27 @@ func (b *binder) indirection(node tree.Node, in *level, role columns.Role) {
 		token, field := b.tokenOf(argument), steps.First().Text()
 		b.read(place{of, field}, b.tokens.Span(token), b.tokens.Span(b.seek(token+1, field)), role)
 	} else {
+		mark := len(b.inputs)
 		b.expression(argument, in, role)
+		b.pickResult(argument, steps.First().Text(), mark)
 		b.fields(argument, steps, in)
 	}
 	b.expression(steps, in, role.Then(columns.ValueSelection))
+}
+
+// pickResult keeps, of the results that a call has pushed since mark, the one that is selected from it.
+func (b *binder) pickResult(call tree.Node, name string, mark int) {
+	if call.Kind() != tree.FuncCall {
+		return
+	}
+	for _, callee := range b.callees(call) {
+		if picked, present := callee.Column(name); present {
+			b.inputs = b.inputs[:mark+len(slices.DeleteFunc(b.inputs[mark:], func(input columns.Dependency) bool {
+				id := b.out.Symbols[input.Source].ID
+				return id.Asset == callee.ID && id.Key != picked.Key
+			}))]
+		}
+	}
 }
 
 // variableNamedBy returns the variable that an expression such as $1 or r is.
@@ -250,9 +269,16 @@ func (b *binder) call(node tree.Node, in *level, role columns.Role) {
 	if node.Has(tree.AggWithinGroup) {
 		argumentRole = role.Then(columns.ValueSelection) // the values are those of the ORDER BY
 	}
-	b.expression(arguments, in, argumentRole)
+	b.arguments(node, in, argumentRole, isBuiltin)
 	if first := arguments.First(); first.Kind() == tree.AConst && (local == "nextval" || local == "currval" || local == "setval") {
 		b.namedInString(first)
+	}
+	if isBuiltin && (strings.HasPrefix(local, "pg_") || strings.HasPrefix(local, "has_") || local == "table_to_xml") && local != "pg_notify" {
+		for argument := range arguments.Children() {
+			if text := constantText(argument); text != "" {
+				b.gap(b.tokens.Span(b.tokenOf(argument)), "a name in a string, for "+local, append(lex.Words(text), text)...)
+			}
+		}
 	}
 	if slices.Contains(sqlArguments, local) {
 		for argument := range arguments.Children() {

@@ -75,6 +75,7 @@ func (b *binder) aliased(s *source, alias tree.Node, from int, afterName bool) *
 		return s
 	}
 	s.columns = slices.Clone(s.columns)
+	b.byPosition(s.columns[:min(len(names), len(s.columns))], b.tokens.Span(token))
 	for i, span := range b.listSpans(token+1, names) {
 		if i < len(s.columns) && (len(s.scopes) != 1 || i < s.scopes[0].positional) {
 			s.columns[i].name = names[i]

@@ -236,9 +236,13 @@ func (w *walk) storeField(to place, value columns.Derivation, span facts.Span) {
 	}
 	// What a trigger puts into NEW is written to its table.
 	for _, stored := range w.checkField(to, span, facts.Write) {
-		if to.fromTrigger && to.name == "new" {
-			enclosing := w.begin("ASSIGN", w.out.Symbols[stored].Parent)
-			w.derive(stored, value)
+		if table := w.out.Symbols[stored].Parent; to.fromTrigger && to.name == "new" && slices.Contains(w.rewritable, table) {
+			enclosing, own := w.begin("ASSIGN", table), value
+			own.Inputs = slices.DeleteFunc(slices.Clone(value.Inputs), func(input columns.Dependency) bool {
+				from := w.out.Symbols[input.Source].Parent // each run has the row of one table
+				return from != table && slices.ContainsFunc(to.rows, func(row *scope) bool { return row.slot == from })
+			})
+			w.derive(stored, own)
 			w.operation = enclosing
 		}
 	}

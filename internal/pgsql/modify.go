@@ -182,6 +182,16 @@ func (b *binder) onConflict(clause tree.Node, table *source, outer *level, branc
 	arbiter := clause.Get(tree.Infer)
 	b.indexElements(arbiter.Get(tree.IndexElems), b.tokenOf(arbiter), in, columns.RowFilter)
 	b.expression(arbiter.Get(tree.WhereClause), in, columns.RowFilter)
+	if name, owner := arbiter.Str(tree.Conname), b.assets[table.scopes[0].slot]; name != "" && owner != nil {
+		span := b.tokens.Span(b.seek(b.tokenOf(arbiter), name))
+		if found := b.answers(partKey(owner, kindUnique, name), byIdentity); len(found) != 1 {
+			b.gap(span, "a constraint whose columns are not known", facts.ColumnsOf(owner.Name.Local))
+		} else if found[0].Gone {
+			b.refer(b.assetOnce(found[0].Asset), span, facts.Read, columns.Unresolved)
+		} else {
+			b.refer(b.assetOnce(found[0].Asset), span, facts.Read, columns.Verified)
+		}
+	}
 
 	excluded := rowVariable(table, "excluded")
 	excluded.proposed = true

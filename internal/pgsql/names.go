@@ -172,7 +172,7 @@ func (b *binder) found(answer plugin.Answer, status columns.Status) meaning {
 }
 
 func (b *binder) withAdditions(asset *facts.Asset, name facts.Name) *facts.Asset {
-	for _, addition := range b.additionsTo(name) {
+	for _, addition := range b.additionsTo(asset, name) {
 		extended := *asset
 		extended.Open = asset.Open || addition.Open
 		for _, column := range addition.Columns {
@@ -185,10 +185,10 @@ func (b *binder) withAdditions(asset *facts.Asset, name facts.Name) *facts.Asset
 	return asset
 }
 
-func (b *binder) additionsTo(name facts.Name) (additions []*facts.Asset) {
+func (b *binder) additionsTo(asset *facts.Asset, name facts.Name) (additions []*facts.Asset) {
 	name.Space = facts.Addition
 	for _, declared := range b.env.Declared(name) {
-		if declared.Origin == plugin.Elsewhere {
+		if declared.Origin == plugin.Elsewhere || asset.Name.Space == facts.SinkTable {
 			additions = append(additions, declared.Asset)
 		}
 	}
@@ -329,6 +329,14 @@ func (b *binder) namedInString(constant tree.Node) {
 		b.refer(b.assetOnce(found.former), span, facts.Read, columns.Unresolved)
 	} else if found.defined() {
 		b.refer(b.assetOnce(found.asset), span, facts.Read, found.status)
+	} else if stem, serial := strings.CutSuffix(parts[len(parts)-1], "_seq"); serial {
+		var endings []string // it is table_column_seq, and either may have underscores
+		for i := range stem {
+			if stem[i] == '_' {
+				endings = append(endings, stem[:i], stem[i+1:])
+			}
+		}
+		b.gap(span, "the sequence of a serial column", endings...)
 	}
 }
 

@@ -65,13 +65,13 @@ func newObject(objectType string, name tree.Node) object {
 	sort := objectClasses[objectType]
 	o := object{class: sort.class, part: sort.part}
 	o.incidental = objectType == "OBJECT_SEQUENCE" || objectType == "OBJECT_TYPE" || objectType == "OBJECT_DOMAIN" || objectType == "OBJECT_ATTRIBUTE"
-	switch name.Kind() {
-	case tree.String:
+	switch {
+	case name.Kind() == tree.String:
 		o.local = name.Text()
 		return o
-	case tree.TypeName:
+	case name.Kind() == tree.TypeName:
 		name = name.Get(tree.Names)
-	case tree.ObjectWithArgs:
+	case name.Has(tree.Objname):
 		if !name.Has(tree.ArgsUnspecified) {
 			o.signature = signatureText(slices.Collect(name.Each(tree.Objargs)))
 		}
@@ -175,10 +175,24 @@ func (b *binder) comment(node tree.Node) {
 	}
 }
 
+// untracked leaves a gap for the functions and types in an object whose dependencies are not followed, such as a cast or an operator.
+func (b *binder) untracked(node tree.Node) {
+	var names []string
+	for child := range node.Descendants() {
+		if child.Kind() == tree.String && !slices.Contains(names, child.Text()) {
+			names = append(names, child.Text())
+		}
+	}
+	b.out.Gaps = append(b.out.Gaps, facts.Gap{Span: b.tokens.Span(1), Reason: "an object whose dependencies are not followed", Names: names, Lasting: true})
+}
+
 // utility binds the relations in any other statement, such as GRANT, TRUNCATE or LOCK.
 func (b *binder) utility(node tree.Node) {
 	access := facts.Read
 	switch node.Kind() {
+	case tree.CreateEventTrigStmt, tree.CreateCastStmt, tree.DefineStmt, tree.AlterDomainStmt, tree.CreateTransformStmt, tree.CreateOpClassStmt,
+		tree.AlterOpFamilyStmt, tree.AlterOperatorStmt, tree.AlterTypeStmt, tree.CreateFdwStmt, tree.AlterFdwStmt, tree.CreateConversionStmt, tree.CreateAmStmt, tree.CreatePLangStmt:
+		b.untracked(node)
 	case tree.GrantStmt, tree.AlterSeqStmt, tree.AlterObjectDependsStmt:
 		access = facts.Mention
 	case tree.TruncateStmt:

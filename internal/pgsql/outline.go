@@ -51,13 +51,24 @@ func (c *compiler) compile(node tree.Node) {
 		c.routine(node)
 	case tree.CreatePublicationStmt, tree.AlterPublicationStmt:
 		c.publication(node)
+	case tree.AlterFunctionStmt:
+		phase := plugin.Read
+		if _, sets := pathAlteredBy(node); sets {
+			phase = plugin.Alter
+		}
+		c.add(task{node: node}, phase, nil)
 	case tree.DoStmt:
 		c.doBlock(node)
 	default:
 		if created := createdBy(node, c.searchPath); created.kind != "" {
 			c.create(node, created)
 		} else {
-			c.add(task{node: node, runsResult: c.fragment == nil && c.Script.RunsItsResult(c.index)}, plugin.Read, nil)
+			c.add(task{node: node, runsResult: c.fragment == nil && c.Script.RunsItsResult(c.index)}, plugin.Read, func(t *task) []plugin.Declaration {
+				if !t.runsResult {
+					return nil
+				}
+				return runtimeNames(template(node.Get(tree.TargetList).First().Get(tree.Val)))
+			})
 		}
 	}
 }
@@ -65,12 +76,16 @@ func (c *compiler) compile(node tree.Node) {
 // doBlock makes a step of each DDL statement in the block, and of each stretch of code between them.
 func (c *compiler) doBlock(node tree.Node) {
 	stretch, conditional := 0, c.conditional
+	// A test of the catalog, or a handler, is there to make a change that is meant in any case.
+	uncertain := c.parsed.Body != nil && hasTests(c.parsed.Body) && !asksCatalog.MatchString(c.statement.Span.Of(c.Script.Text))
 	c.add(task{job: jobBody, node: node, undone: c.undone}, plugin.Read, func(t *task) []plugin.Declaration {
-		return declareRuntimeNames(t.parsed.Body, false)
+		return declareRuntimeNames(t.parsed.Body, uncertain)
 	})
 	if c.parsed.Body == nil {
 		return
 	}
+	c.uncertain = uncertain
+	defer func() { c.uncertain = false }()
 	codeFollows := false
 	flush := func() {
 		if codeFollows && stretch > 0 {
@@ -94,6 +109,11 @@ func (c *compiler) doBlock(node tree.Node) {
 		}
 	})
 	flush()
+}
+
+func hasTests(body *script.Body) (tests bool) {
+	body.Each(func(instruction *script.Instruction, _ bool) { tests = tests || instruction.Op == script.OpChoose })
+	return tests
 }
 
 // creation is the relation or type that a statement makes.

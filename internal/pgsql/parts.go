@@ -48,6 +48,7 @@ type triggerOutline struct {
 	name, schema, table string
 	path                SearchPath
 	transitions         string // the names of its transition tables, each ended by a NUL
+	after               bool
 }
 
 func declareTrigger(t *task) []plugin.Declaration {
@@ -55,7 +56,7 @@ func declareTrigger(t *task) []plugin.Declaration {
 		return nil
 	}
 	table := t.node.Get(tree.Relation)
-	outline := triggerOutline{name: partName(t.node), schema: table.Str(tree.Schemaname), table: table.Str(tree.Relname), path: t.searchPath}
+	outline := triggerOutline{name: partName(t.node), schema: table.Str(tree.Schemaname), table: table.Str(tree.Relname), path: t.searchPath, after: !t.node.Has(tree.Timing)}
 	for transition := range t.node.Each(tree.TransitionRels) {
 		outline.transitions += transition.Str(tree.Name) + "\x00"
 	}
@@ -171,6 +172,7 @@ func (b *binder) constraint(node tree.Node) {
 	}
 	token = b.listedColumns(in.sources[0], token, keys)
 	token = b.listedColumns(in.sources[0], token, node.Get(tree.Including).Texts())
+	b.mayArbitrate(node.Get(tree.Including).Texts())
 	for exclusion := range node.Each(tree.Exclusions) {
 		token = b.indexElement(exclusion.First(), token, in, columns.Value)
 	}
@@ -198,6 +200,15 @@ func (b *binder) constraint(node tree.Node) {
 	}
 	b.define(part, definition)
 	b.publish(part)
+}
+
+// mayArbitrate leaves a gap for the INCLUDE columns of a unique index. An ON CONFLICT needs them, but does not name them.
+func (b *binder) mayArbitrate(included []string) {
+	if len(included) > 0 {
+		b.out.Gaps = append(b.out.Gaps, facts.Gap{
+			Span: b.tokens.Span(b.tokens.Find(0, "include")), Reason: "an ON CONFLICT that needs this index", Names: included, Lasting: true,
+		})
+	}
 }
 
 // listedColumns binds a bracketed list of a table's columns, and returns the token after the last.
@@ -324,6 +335,7 @@ func (b *binder) part(node tree.Node) {
 		}
 		if node.Has(tree.Unique) && !node.Has(tree.WhereClause) {
 			part.Detail = uniqueIndex{}
+			b.mayArbitrate(indexColumnNames(node)[node.Get(tree.IndexParams).Len():])
 		}
 		b.expression(node.Get(tree.WhereClause), in, columns.Value)
 	case kindStatistics:

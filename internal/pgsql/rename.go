@@ -89,6 +89,13 @@ func (b *binder) renameIndex(node tree.Node, o object) bool {
 // move gives an asset another name. span, unless empty, is where the old one is given up.
 func (b *binder) move(asset *facts.Asset, name facts.Name, span facts.Span) {
 	at := b.asset(asset)
+	if asset.Name.Space == facts.SinkTable {
+		name.Space, name.Schema = facts.Relation, b.searchPath.home(name.Schema)
+		moved := &facts.Asset{ID: b.id, Name: name, Kind: facts.Table, Open: true}
+		b.define(moved, b.tokens.Span(b.tokens.Len()-1))
+		b.publish(moved)
+		return
+	}
 	if span != (facts.Span{}) {
 		b.out.Deletions = append(b.out.Deletions, facts.Deletion{Span: span, Target: at, Loss: facts.Naming})
 	}

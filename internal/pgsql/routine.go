@@ -22,6 +22,12 @@ type signature struct {
 	scalar bool
 	// opaque means that a call may create or drop things.
 	opaque bool
+	// stores means that it may write tables.
+	stores bool
+	// parameters holds the names of those that a call passes, each ended by a NUL. modes has an 'o' for each that is an output too.
+	parameters, modes string
+	// path is the search path that an ALTER has given it.
+	path SearchPath
 	// row names the table or composite type that it returns, if it does.
 	row facts.Name
 	// definition tells this definition from those that it replaced, or that replace it.
@@ -71,7 +77,7 @@ func (t *task) routineOutline() *facts.Asset {
 	}
 	var (
 		types  []tree.Node
-		detail = signature{definition: id, opaque: runsDDL(t.own().Body)}
+		detail = signature{definition: id, opaque: runsDDL(t.own().Body), stores: storesRows(t.own().Body, node)}
 	)
 	for parameter := range parametersOf(node).Children() {
 		if isInput(parameter) {
@@ -83,6 +89,9 @@ func (t *task) routineOutline() *facts.Asset {
 			detail.optional++
 		default:
 			detail.required++
+		}
+		if isInput(parameter) || asset.Kind == kindProcedure {
+			detail.parameters, detail.modes = detail.parameters+parameter.Str(tree.Name)+"\x00", detail.modes+map[bool]string{true: "o", false: "i"}[isOutput(parameter)]
 		}
 		detail.variadic = detail.variadic || parameter.Str(tree.Mode) == "FUNC_PARAM_VARIADIC"
 		if name := parameter.Str(tree.Name); isOutput(parameter) {
@@ -108,8 +117,42 @@ func (t *task) routineOutline() *facts.Asset {
 	return asset
 }
 
+func isRoutine(node tree.Node) bool {
+	return node.Kind() != tree.DefineStmt || node.Str(tree.KindField) == "OBJECT_AGGREGATE"
+}
+
+// pathAlteredBy returns the search path that an ALTER FUNCTION sets, if it does.
+func pathAlteredBy(node tree.Node) (path SearchPath, sets bool) {
+	for action := range node.Each(tree.Actions) {
+		if set, found := searchPathSetBy(action.Get(tree.Arg)); found {
+			path, sets = set, true
+		}
+	}
+	return path, sets
+}
+
+// alterRoutine follows a change of the search path, which decides what the body's names mean.
+func (b *binder) alterRoutine(node tree.Node) {
+	o := newObject(node.Str(tree.Objtype), node.Get(tree.Func))
+	function, span := b.namedRoutine(o), b.tokens.Span(b.seekName(2, o.local))
+	if function == nil {
+		return
+	}
+	b.refer(b.asset(function), span, facts.Mention, columns.Verified)
+	detail, known := function.Detail.(signature)
+	switch path, sets := pathAlteredBy(node); {
+	case !sets || path == "" || path == reset:
+	case known && b.existing(function.Name) != nil:
+		detail.path = path
+		b.edit(function).Detail = detail
+	case path != b.searchPath && path.home("") != function.Name.Schema:
+		b.gap(span, "a function whose search path another file changes", facts.AnyName)
+	}
+}
+
 func (c *compiler) routine(node tree.Node) {
-	if node.Kind() == tree.DefineStmt && node.Str(tree.KindField) != "OBJECT_AGGREGATE" {
+	if !isRoutine(node) {
+		c.add(task{node: node}, plugin.Read, nil)
 		return
 	}
 	id := c.identity((&task{parsed: c.parsed, fragment: c.fragment, node: node, searchPath: c.searchPath}).routineOutline().Name)
@@ -165,6 +208,8 @@ func (b *binder) createRoutine(node tree.Node) {
 		if schema, local := qualified(option.Get(tree.Arg).Get(tree.Names)); strings.HasSuffix(option.Str(tree.Defname), "func") {
 			if functions := b.overloads(schema, local); len(functions) == 1 {
 				b.refer(b.assetOnce(functions[0]), b.nameSpan(option.Get(tree.Arg)), facts.Read, columns.Verified)
+			} else if len(functions) > 1 {
+				b.gap(b.nameSpan(option.Get(tree.Arg)), "a call that fits several overloads", local)
 			}
 		}
 	}

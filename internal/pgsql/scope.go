@@ -138,6 +138,7 @@ func (b *binder) guess(s *scope, name string, span facts.Span) slot {
 	switch {
 	case len(s.behind) == 0:
 		b.dependOnAll(s.arguments, columns.Value)
+		b.gap(span, "a field of a value whose type is not known", name)
 	case len(s.behind) == 1 && s.branch == 0:
 		source := b.guess(s.behind[0], name, span)
 		if b.out.Symbols[at].Namesake = source; b.out.Physical(source) {

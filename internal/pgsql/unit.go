@@ -20,6 +20,8 @@ type Options struct {
 	Path string
 	// Undo means that the whole file is the down part of a migration.
 	Undo bool
+	// Repeats means that the file is run again and again, and not once as a migration.
+	Repeats bool
 	// Teardown means that the file is named as one that removes everything.
 	Teardown bool
 	// Start is the search path that the file starts with, and After the one that
@@ -61,6 +63,7 @@ const (
 	jobConstraint
 	jobPublished
 	jobBody
+	jobVariable // a psql variable that may hold SQL
 )
 
 // task is a step's binder. Equal tasks bind alike, so a new version of a file
@@ -85,6 +88,10 @@ type task struct {
 	stretch int
 	// conditional means that it may not run, and undone that it is in a down part.
 	conditional, undone bool
+	// uncertain means that it runs on a condition that the catalog does not decide.
+	uncertain bool
+	// reconnected means that the script has made relations, and then gone to another connection.
+	reconnected bool
 	// runsResult means that psql runs its rows as SQL.
 	runsResult bool
 }
@@ -149,10 +156,10 @@ type compiler struct {
 	lastCreated map[string]int
 	index       int
 	// parsed is the current statement with the psql variables that are known put in.
-	parsed              *script.Parsed
-	variables           map[string]string
-	fragment            *script.Fragment
-	conditional, undone bool
+	parsed                                      *script.Parsed
+	variables                                   map[string]string
+	fragment                                    *script.Fragment
+	conditional, uncertain, undone, reconnected bool
 	// branches counts the \if commands that are open.
 	branches int
 }
@@ -220,9 +227,12 @@ func (c *compiler) setSearchPath(path SearchPath) {
 func (c *compiler) command(words []string) {
 	switch words = append(words, "", ""); words[0] {
 	case "set":
-		c.variables[words[1]] = words[2]
+		if c.variables[words[1]] = words[2]; strings.ContainsAny(words[2], " \t") || len(words) > 5 {
+			c.add(task{job: jobVariable}, plugin.Read, nil)
+		}
 	case "c", "connect":
 		c.setSearchPath(reset)
+		c.reconnected = len(c.created) > 0
 	case "if":
 		c.branches++
 	case "endif":
@@ -247,7 +257,8 @@ func rootOf(parsed *script.Parsed) tree.Node {
 // add appends a step. declare is called only for a task that is new.
 func (c *compiler) add(t task, phase plugin.Phase, declare func(*task) []plugin.Declaration) {
 	t.parsed, t.searchPath, t.fragment, t.conditional = c.parsed, c.searchPath, c.fragment, c.conditional
-	step := plugin.Step{Span: c.statement.Span, Phase: phase, Ignores: c.ignores}
+	t.uncertain, t.reconnected = c.uncertain && c.conditional, c.reconnected
+	step := plugin.Step{Span: c.statement.Span, Phase: phase, Ignores: c.ignores, Repeats: c.options.Repeats}
 	if old := c.reusable[t]; old != nil {
 		step.Binder, step.Declares = old.Binder, old.Declares
 	} else {

@@ -238,6 +238,8 @@ func (b *binder) checkField(of place, span facts.Span, access facts.Access) (sto
 	}
 	if of.fromTrigger && len(of.rows) == 0 {
 		b.gap(span, "a field of NEW or OLD in a function that no known trigger runs", of.field)
+	} else if len(of.rows) == 0 && (of.opaque || len(of.shapes) == 0) {
+		b.gap(span, "a field of a value whose type is not known", of.field)
 	}
 	return stored
 }

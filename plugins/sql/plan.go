@@ -111,6 +111,11 @@ func (p *planner) planMigrations() {
 		// Numbered files that only create things, as in tables/ beside views/, are
 		// parts of one schema and not the history of a database.
 		oneOfSeveral := history.Layout == "" && len(definers[path.Dir(folder)]) > 1
+		for _, m := range members { // with no tool to run each once, a file with no DDL is a query or a load
+			if found := p.traitsOf(m.Path); history.Layout == "" && !found.defines && !found.alters {
+				p.change(m.Path, func(s *setting) { s.repeats = true })
+			}
+		}
 		if history.Layout = cmp.Or(history.Layout, "numbered files"); alters || defines && !oneOfSeveral {
 			p.replay(history)
 		}

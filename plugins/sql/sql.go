@@ -66,7 +66,7 @@ type traits struct {
 
 // setting is what Plan finds out about a file from the files around it.
 type setting struct {
-	undo bool
+	undo, repeats bool
 	// fallback is the search path of the workspace's settings, and paths those that includes lead to, as JSON.
 	fallback pgsql.SearchPath
 	paths    string
@@ -83,6 +83,7 @@ type unit struct {
 
 func compile(file string, parsed *script.Script, in setting, previous *unit) *unit {
 	options := pgsql.Options{Path: file, Undo: in.undo || isUndo(file), Teardown: isTeardown(file), Default: in.fallback}
+	options.Repeats = in.repeats || strings.HasPrefix(path.Base(file), "R__")
 	options.Start, options.After = decodePaths(in.paths)
 	var earlier *pgsql.Unit
 	if previous != nil {
