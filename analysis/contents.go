@@ -45,6 +45,8 @@ func isAnonymous(site Site) bool {
 	return site.Index > 0 && strings.HasPrefix(assetAt(site).Name.Local, assetAt(Site{site.File, 0}).Name.Local+"#")
 }
 
+func isNamedMember(site Site) bool { return site.Index > 0 && !isAnonymous(site) }
+
 // artifactsIn returns the steps of a file that define artifacts. The first is its root.
 func artifactsIn(file *File) (sites []Site) {
 	for i := range file.Steps {
@@ -59,6 +61,9 @@ func artifactsIn(file *File) (sites []Site) {
 type shelves struct {
 	*Snapshot
 	at map[Site]*container
+	// byID and byPath spare look-ups in the index. byPath is only for files with one step.
+	byID   map[columns.AssetID]*container
+	byPath map[string]*container
 }
 
 func (s *shelves) take(c *container, site Site) {
@@ -66,6 +71,9 @@ func (s *shelves) take(c *container, site Site) {
 		return
 	}
 	s.at[site], c.parts = c, append(c.parts, site)
+	if s.byID[assetAt(site).ID] = c; len(site.File.Steps) == 1 {
+		s.byPath[site.File.Path] = c
+	}
 	for i := 1; site.Index == 0 && i < len(site.File.Steps); i++ {
 		if member := (Site{site.File, i}); definesArtifact(member) && isAnonymous(member) {
 			s.take(c, member)
@@ -82,23 +90,32 @@ func (s *shelves) containerOf(site Site) *container {
 	}
 	c := &container{}
 	s.take(c, site)
-	for _, version := range s.sites(names, string(assetAt(site).Name.ExternalID(""))) {
-		if !version.File.Guest {
-			s.take(c, version)
+	if key := (indexKey{string(assetAt(site).Name.ExternalID("")), names}); len(s.index.get(key)) > 1 || len(site.File.Steps) > 1 {
+		for _, version := range s.sites(names, key.value) {
+			if !version.File.Guest {
+				s.take(c, version)
+			}
 		}
 	}
 	return c
 }
 
 // referrers visits each step that refers to a part of a container, with the ID by which it does.
-func (s *shelves) referrers(c *container, visit func(Site, columns.ID)) {
+// known may deal with a whole file instead.
+func (s *shelves) referrers(c *container, known func(path string) bool, visit func(Site, columns.ID)) {
 	for _, part := range c.parts {
 		asset := assetAt(part)
 		// A pin to a version that is missing still holds the artifact.
 		for _, id := range []columns.AssetID{asset.ID, asset.Name.ExternalID("")} {
-			for _, site := range s.sites(mentions, string(id)) {
-				if definesArtifact(site) && site != part {
-					visit(site, columns.ID{Asset: id})
+			key := indexKey{string(id), mentions}
+			for _, path := range s.index.get(key) {
+				if known(path) {
+					continue
+				}
+				for _, site := range s.File(path).sites(key, nil) {
+					if definesArtifact(site) && site != part {
+						visit(site, columns.ID{Asset: id})
+					}
 				}
 			}
 		}
@@ -108,10 +125,12 @@ func (s *shelves) referrers(c *container, visit func(Site, columns.ID)) {
 	}
 }
 
-func (s *shelves) include(list *[]*container, of *container, site Site) {
-	if other := s.containerOf(site); other != of && other.mark != list {
+// include adds other to one of c's lists, and reports whether it is not nil.
+func (c *container) include(list *[]*container, other *container) bool {
+	if other != nil && other != c && other.mark != list {
 		other.mark, *list = list, append(*list, other)
 	}
+	return other != nil
 }
 
 func (s *shelves) link(c *container) {
@@ -119,7 +138,8 @@ func (s *shelves) link(c *container) {
 		return
 	}
 	c.linked = true
-	s.referrers(c, func(site Site, _ columns.ID) { s.include(&c.holders, c, site) })
+	s.referrers(c, func(path string) bool { return c.include(&c.holders, s.byPath[path]) },
+		func(site Site, _ columns.ID) { c.include(&c.holders, s.containerOf(site)) })
 	for _, part := range c.parts {
 		if next := part.Index + 1; next < len(part.File.Steps) && part.File.Steps[next].Phase == plugin.Define {
 			c.tables = append(c.tables, s.holdersOf(assetAt(part).ID, s.Entity)...)
@@ -133,8 +153,11 @@ func (s *shelves) open(c *container) {
 	}
 	c.opened = true
 	for _, part := range c.parts {
-		for _, symbol := range part.Step().Symbols[1:] {
-			if symbol.Kind != facts.AssetSymbol {
+		c.contents = slices.Grow(c.contents, len(part.Step().References))
+		symbols := part.Step().Symbols
+		for n := 1; n < len(symbols); n++ {
+			symbol := &symbols[n]
+			if symbol.Kind != facts.AssetSymbol || c.include(&c.contents, s.byID[symbol.ID.Asset]) {
 				continue
 			}
 			targets := s.sites(makes, string(symbol.ID.Asset))
@@ -142,12 +165,12 @@ func (s *shelves) open(c *container) {
 				targets = s.sites(names, string(symbol.ID.Asset)) // only its version is missing
 			}
 			if i := slices.IndexFunc(targets, definesArtifact); i >= 0 {
-				s.include(&c.contents, c, targets[i])
+				c.include(&c.contents, s.containerOf(targets[i]))
 			}
 		}
 		if part.Index == 0 && len(part.File.Steps) > 1 {
 			for _, member := range artifactsIn(part.File) {
-				s.include(&c.contents, c, member)
+				c.include(&c.contents, s.containerOf(member))
 			}
 		}
 	}
@@ -205,7 +228,8 @@ func (s *shelves) staying(c *container, round int) (mates []*container) {
 
 // artifactVerdict deletes all versions of the targets or, with exact, only those given.
 func (s *Snapshot) artifactVerdict(ids []columns.ID, cascade, exact bool) (verdict Verdict) {
-	all := &shelves{s, map[Site]*container{}}
+	size := len(s.Entity(ids[0].Asset).Definition.Step().Edges)
+	all := &shelves{s, make(map[Site]*container, size), make(map[columns.AssetID]*container, size), make(map[string]*container, size)}
 	var targets []*container
 	for _, id := range ids {
 		site := s.Entity(id.Asset).Definition
@@ -246,7 +270,7 @@ func (s *Snapshot) artifactVerdict(ids []columns.ID, cascade, exact bool) (verdi
 }
 
 func (s *shelves) blockers(target *container, round int) (found []Related) {
-	s.referrers(target, func(site Site, id columns.ID) {
+	s.referrers(target, func(string) bool { return false }, func(site Site, id columns.ID) {
 		if s.containerOf(site).target {
 			return
 		}
@@ -268,13 +292,16 @@ func (s *shelves) blockers(target *container, round int) (found []Related) {
 func (s *shelves) describe(verdict *Verdict, deleted, kept []*container, round int) {
 	// A file is listed after those that hold anything in it, so that stopping part way leaves nothing dangling.
 	listed := make(map[*File]bool, len(deleted))
+	shared := slices.ContainsFunc(deleted, func(c *container) bool {
+		return c.target && len(c.holders) > 0 || slices.ContainsFunc(c.parts, isNamedMember)
+	})
 	var list func(file *File)
 	list = func(file *File) {
 		if listed[file] {
 			return
 		}
 		listed[file] = true
-		for i := range file.Steps {
+		for i := 0; i < len(file.Steps) && shared; i++ {
 			if c := s.at[Site{file, i}]; c != nil {
 				for _, holder := range c.holders {
 					for _, part := range holder.parts {

@@ -71,9 +71,9 @@ func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
 		return c.file.History || c.file.sameSequence(c.Entity(id.Asset).Definition.File)
 	}
 	lost = c.spread(lost, found, spreading{
-		loss: deletion.Loss, cascade: deletion.Cascade, entity: c.watch,
-		holds: func(holder *Entity, id columns.ID) bool {
-			return !applied(id) && !c.file.sameSequence(holder.Definition.File) && !c.droppedFirst(holder)
+		loss: deletion.Loss, cascade: deletion.Cascade, entity: c.watch, settled: applied,
+		holds: func(holder *Entity) bool {
+			return !c.file.sameSequence(holder.Definition.File) && !c.droppedFirst(holder)
 		},
 		users: func(id columns.ID) func(use) bool {
 			name, recreated := c.formerName(at, id), c.recreation(at, id)

@@ -94,8 +94,9 @@ func (e *env) ask(q question) []plugin.Answer {
 }
 
 // stillAnswers reports whether each look-up would go as it did before. A step
-// with effects passes holds on, so to it every field matters.
-func (e *env) stillAnswers(lookups []lookup) bool {
+// with effects passes holds on, so to it every field matters. samePast means
+// that the steps before it did what they did last time.
+func (e *env) stillAnswers(lookups []lookup, samePast bool) bool {
 	same := func(a, b plugin.Answer) bool {
 		if e.phase >= plugin.Define {
 			return a.Origin == b.Origin && a.Gone == b.Gone && a.Asset.Equal(b.Asset)
@@ -103,6 +104,10 @@ func (e *env) stillAnswers(lookups []lookup) bool {
 		return a.Origin == b.Origin && a.Gone == b.Gone && a.Asset.SameShape(b.Asset)
 	}
 	for _, old := range lookups {
+		own := old.kind >= askHolders || old.kind <= askLocate && len(old.answers) == 1 && old.answers[0].Origin == plugin.Own
+		if samePast && own {
+			continue
+		}
 		if !slices.EqualFunc(old.answers, e.answer(old.question), same) {
 			return false
 		}

@@ -33,7 +33,9 @@ type spreading struct {
 	loss    facts.Loss
 	cascade bool
 	entity  func(columns.AssetID) *Entity
-	holds   func(holder *Entity, id columns.ID) bool
+	// settled means that the binder has dealt with all the holders of id already.
+	settled func(id columns.ID) bool
+	holds   func(holder *Entity) bool
 	users   func(id columns.ID) func(use) bool
 }
 
@@ -53,7 +55,7 @@ func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []col
 	}
 	for next := 0; next < len(lost); next++ {
 		id := lost[next]
-		if how.entity(id.Asset) == nil {
+		if how.entity(id.Asset) == nil || how.settled(id) {
 			continue
 		}
 		holders, partitioned := s.holdersOf(id.Asset, how.entity), table(id.Asset).PartitionedTables(table)
@@ -61,7 +63,7 @@ func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []col
 			holders = append(holders, s.holdersOf(parent, how.entity)...)
 		}
 		for _, holder := range holders {
-			if !how.holds(holder, id) {
+			if !how.holds(holder) {
 				continue
 			}
 			held := holder.HoldsOn(id, partitioned)

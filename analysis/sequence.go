@@ -24,11 +24,16 @@ type sequence struct {
 	// reshaped means that it has lost a file since it was last bound.
 	reshaped bool
 
+	// played holds what each position did when the sequence last ran.
+	played []played
+
 	// rewind resets the fields below.
 	steps     []stepRef
 	lastAlter int
 	next      int // the first position whose effects are not in writes yet
 	running   bool
+	// diverged means that a step before next did something else than last time.
+	diverged bool
 	// cyclicFrom is the first position that rests on a cycle of definitions.
 	// Others see only outlines from there on, whichever way they entered the
 	// cycle, and that keeps results independent of the order of binding.
@@ -36,6 +41,12 @@ type sequence struct {
 	writes     map[facts.Name][]write
 	// linked lists, for each asset, the names that it has had and those that have had a hold on it.
 	linked map[columns.AssetID][]facts.Name
+}
+
+type played struct {
+	facts *facts.Facts // nil for a step without effects
+	until int
+	file  *member
 }
 
 type stepRef struct {
@@ -56,7 +67,8 @@ type write struct {
 
 func (s *sequence) rewind() {
 	s.steps, s.writes, s.linked = nil, nil, nil
-	s.next, s.lastAlter, s.cyclicFrom = 0, -1, forever
+	s.played = s.played[:min(len(s.played), s.next)]
+	s.next, s.lastAlter, s.cyclicFrom, s.diverged = 0, -1, forever, false
 	var included map[plugin.Includer]*member
 	for _, file := range s.files {
 		if file.includer.Path != "" {
@@ -118,9 +130,16 @@ func (w *workspace) advance(s *sequence, end int) bool {
 	if s.next < end && !s.running {
 		s.running = true
 		for ; s.next < end; s.next++ {
-			if at := s.steps[s.next]; at.step().Phase >= plugin.Define {
-				s.record(w.refresh(s, s.next).Effects)
+			at := s.steps[s.next]
+			now := played{until: at.step().Until, file: at.file}
+			if at.step().Phase >= plugin.Define {
+				now.facts = w.refresh(s, s.next)
+				s.record(now.facts.Effects)
 			}
+			if s.next == len(s.played) {
+				s.played = append(s.played, played{})
+			}
+			s.diverged, s.played[s.next] = s.diverged || s.played[s.next] != now, now
 		}
 		s.running = false
 	}
@@ -176,8 +195,11 @@ func (w *workspace) refresh(s *sequence, position int) *facts.Facts {
 	at := s.steps[position]
 	step := at.step()
 	e := env{workspace: w, sequence: s, file: at.file, position: position, phase: step.Phase}
-	if old := at.file.bindings[at.index]; old != nil && e.stillAnswers(old.lookups) {
-		return old.Facts
+	if old := at.file.bindings[at.index]; old != nil {
+		samePast := step.Phase >= plugin.Define && !s.diverged && position < len(s.played) && s.played[position].facts == old.Facts
+		if e.stillAnswers(old.lookups, samePast) {
+			return old.Facts
+		}
 	}
 	found := bindStep(step, at.file.Text.Content, &e)
 	at.file.bindings[at.index] = &binding{&Bound{Facts: found}, e.lookups}

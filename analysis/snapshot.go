@@ -66,11 +66,16 @@ func (s *Snapshot) sites(kind indexKind, value string) []Site {
 	key := indexKey{value, kind}
 	var sites []Site
 	for _, path := range s.index.get(key) {
-		file := s.File(path)
-		i, _ := slices.BinarySearchFunc(file.postings, key, func(p posting, key indexKey) int { return compareKeys(p.indexKey, key) })
-		for ; i < len(file.postings) && file.postings[i].indexKey == key; i++ {
-			sites = append(sites, Site{file, int(file.postings[i].step)})
-		}
+		sites = s.File(path).sites(key, sites)
+	}
+	return sites
+}
+
+// sites appends the file's steps that are posted under a key.
+func (f *File) sites(key indexKey, sites []Site) []Site {
+	i, _ := slices.BinarySearchFunc(f.postings, key, func(p posting, key indexKey) int { return compareKeys(p.indexKey, key) })
+	for ; i < len(f.postings) && f.postings[i].indexKey == key; i++ {
+		sites = append(sites, Site{f, int(f.postings[i].step)})
 	}
 	return sites
 }

@@ -144,8 +144,9 @@ func (s *Snapshot) Verdict(targets []columns.ID, cascade bool) Verdict {
 	var found impact
 	verdict := Verdict{Deletes: s.spread(s.withInnerFields(targets), &found, spreading{
 		cascade: cascade, entity: s.Entity,
-		holds: func(*Entity, columns.ID) bool { return true },
-		users: func(columns.ID) func(use) bool { return func(use) bool { return true } },
+		settled: func(columns.ID) bool { return false },
+		holds:   func(*Entity) bool { return true },
+		users:   func(columns.ID) func(use) bool { return func(use) bool { return true } },
 	})}
 	if verdict.Blockers = slices.Concat(found.firm, found.broken); !cascade {
 		verdict.Blockers = append(verdict.Blockers, found.held...)

@@ -3,11 +3,12 @@ package store
 import (
 	"context"
 	"database/sql"
-	"os"
+	"errors"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -100,6 +101,13 @@ func (r *revision) write(files []*analysis.File, summaries map[*analysis.File]*s
 	}
 
 	if len(r.change.Files) > 0 {
+		var blobs sync.WaitGroup
+		var blobErr error
+		blobs.Go(func() { blobErr = r.store.writeBlobs(r.ctx, changed) })
+		defer func() {
+			blobs.Wait()
+			r.err = errors.Join(r.err, blobErr)
+		}()
 		r.deleteFacts(stale)
 		for _, file := range changed {
 			if r.err == nil {
@@ -172,10 +180,6 @@ func (r *revision) settleColumns() {
 
 func (r *revision) writeSource(file *analysis.File, digest string) {
 	raw, text := file.Raw(), file.Text.Content
-	blob := path.Join("blobs", file.Hash())
-	if r.err == nil {
-		r.err = writeOnce(filepath.Join(r.store.Home, filepath.FromSlash(blob)), raw)
-	}
 	encoding := "utf-8"
 	switch {
 	case strings.HasPrefix(raw, "\xff\xfe"):
@@ -192,23 +196,8 @@ func (r *revision) writeSource(file *analysis.File, digest string) {
 	}
 	metadata := toJSON(map[string]string{"plugin": file.Plugin.Name(), "database": file.Database, "facts": digest, "cache_key": r.store.cacheKey(file.Document)})
 	r.add("source_files", r.fileID(file), r.ingestion, file.Path, path.Base(file.Path), path.Ext(file.Path),
-		filepath.Join(r.root, filepath.FromSlash(file.Path)), text, file.Hash(), blob,
+		filepath.Join(r.root, filepath.FromSlash(file.Path)), text, file.Hash(), path.Join(blobFolder, file.Hash()),
 		len(raw), encoding, file.Text.Line(int32(len(text)-1)), status, nullable(details), metadata, r.started)
-}
-
-// writeOnce creates a file that is named by its content, so that it is whole or absent.
-func writeOnce(name, content string) error {
-	if info, err := os.Lstat(name); err == nil && info.Size() == int64(len(content)) {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
-	staging := filepath.Join(filepath.Dir(name), "staging.tmp") // the store's lock is held
-	if err := os.WriteFile(staging, []byte(content), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(staging, name)
 }
 
 // writeCache stores the parses that are missing, and drops those that files have outgrown.

@@ -31,10 +31,14 @@ func (s *Store) summarise(root string, files []*analysis.File) map[*analysis.Fil
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	summaries := make(map[*analysis.File]*summary, len(files))
-	for _, file := range files {
-		if summaries[file] = s.summaries[root][file]; summaries[file] == nil {
-			summaries[file] = summarise(file)
+	made := make([]*summary, len(files))
+	analysis.Parallel(len(files), func(i int) {
+		if made[i] = s.summaries[root][files[i]]; made[i] == nil {
+			made[i] = summarise(files[i])
 		}
+	})
+	for i, file := range files {
+		summaries[file] = made[i]
 	}
 	if s.summaries == nil {
 		s.summaries = map[string]map[*analysis.File]*summary{}

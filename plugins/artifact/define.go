@@ -15,6 +15,8 @@ import (
 
 // define binds an artifact's identity, fields and references.
 func (b *builder) define() {
+	b.out.Symbols = make([]facts.Symbol, 0, 1+len(b.asset.Columns)+len(b.References))
+	b.out.References, b.out.Edges = make([]facts.Reference, 0, len(b.References)), make([]facts.Edge, 0, len(b.References))
 	b.out.Subject = b.symbol(b.asset)
 	b.out.Symbols[b.out.Subject].Definition = b.Span
 	b.out.Effects = []facts.Effect{{Name: b.asset.Name, Asset: b.asset}}
