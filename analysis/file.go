@@ -88,6 +88,7 @@ type indexKind uint8
 
 const (
 	mentions indexKind = iota // by asset: has a symbol of it
+	breaks                    // by asset: names it, or a column of it, in vain
 	makes                     // by asset: defines, alters or writes it
 	holds                     // by asset: leaves something with a hold on it
 	names                     // by the name's external ID: has an effect on the name
@@ -140,6 +141,11 @@ func (f *File) post(index int32) {
 	for i := range step.Symbols {
 		if symbol := &step.Symbols[i]; symbol.Kind == facts.AssetSymbol {
 			add(mentions, symbol.ID.Asset)
+		}
+	}
+	for i := range step.References {
+		if r := &step.References[i]; r.Status == columns.Unresolved {
+			add(breaks, step.Symbols[step.origin(r.Symbol)].ID.Asset)
 		}
 	}
 	for _, effect := range step.Effects {

@@ -33,7 +33,7 @@ type spreading struct {
 	loss    facts.Loss
 	cascade bool
 	entity  func(columns.AssetID) *Entity
-	// settled means that the binder has dealt with all the holders of id already.
+	// settled means that the deletion of id has been applied: its holders are dealt with, and its users broken.
 	settled func(id columns.ID) bool
 	holds   func(holder *Entity) bool
 	users   func(id columns.ID) func(use) bool
@@ -93,8 +93,11 @@ func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []col
 		if how.loss == facts.Typing || s.Entity(id.Asset) == nil {
 			continue
 		}
-		keep := how.users(id)
-		for _, u := range s.uses(id, func(u use) bool { return u.Access != facts.ReadRow && keep(u) }) {
+		keep, among := how.users(id), mentions
+		if how.settled(id) {
+			among = breaks
+		}
+		for _, u := range s.usesAmong(among, id, func(u use) bool { return u.Access != facts.ReadRow && keep(u) }) {
 			subject := s.subjectOf(u.Site)
 			if subject != nil {
 				how.entity(subject.ID)

@@ -20,7 +20,9 @@ type sequence struct {
 	// files holds all its files, in no order, and roots those that no other includes, in order.
 	files, roots []*member
 	topics       []topic
-	dirty        bool
+	// freshTopics is how many there were when they were last gathered from scratch.
+	freshTopics int
+	dirty       bool
 	// reshaped means that it has lost a file since it was last bound.
 	reshaped bool
 

@@ -39,8 +39,12 @@ func (s Site) use(id columns.ID, keep func(use) bool) (best use, found bool) {
 }
 
 // uses returns the use of id by each step that has one.
-func (s *Snapshot) uses(id columns.ID, keep func(use) bool) (all []use) {
-	for _, site := range s.sites(mentions, string(id.Asset)) {
+func (s *Snapshot) uses(id columns.ID, keep func(use) bool) []use {
+	return s.usesAmong(mentions, id, keep)
+}
+
+func (s *Snapshot) usesAmong(kind indexKind, id columns.ID, keep func(use) bool) (all []use) {
+	for _, site := range s.sites(kind, string(id.Asset)) {
 		if u, found := site.use(id, keep); found {
 			all = append(all, u)
 		}

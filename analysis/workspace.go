@@ -247,14 +247,21 @@ func (w *workspace) subscribe(s *sequence) {
 	if !s.reshaped && !slices.ContainsFunc(s.files, func(m *member) bool { return m.stale }) {
 		return
 	}
-	s.reshaped = false
-	for _, about := range s.topics {
-		if delete(w.readers[about], s); len(w.readers[about]) == 0 {
-			delete(w.readers, about)
+	// A topic too many costs only a needless replay, so a long sequence lets some pile up.
+	afresh := s.reshaped || len(s.files) == 1 || len(s.topics) >= 2*s.freshTopics
+	if s.reshaped = false; afresh {
+		for _, about := range s.topics {
+			if delete(w.readers[about], s); len(w.readers[about]) == 0 {
+				delete(w.readers, about)
+			}
 		}
+		s.topics = s.topics[:0]
+		defer func() { s.freshTopics = len(s.topics) }()
 	}
-	s.topics = s.topics[:0]
 	for _, at := range s.steps {
+		if !afresh && !at.file.stale {
+			continue
+		}
 		for _, asked := range at.file.bindings[at.index].lookups {
 			about, shared := asked.topic(s.database)
 			if _, known := w.readers[about][s]; known || !shared {

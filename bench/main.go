@@ -48,18 +48,23 @@ func run() (err error) {
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 	}
-	err = os.Setenv("DATAFORGE_HOME", filepath.Join(scratch, "home"))
 	fmt.Println("| Measure | Result |\n|---|---|")
-	if err == nil && *mimic != "" {
-		err = timeMIMIC(scratch)
+	for i, part := range []struct {
+		wanted bool
+		time   func() error
+	}{
+		{*mimic != "", func() error { return timeMIMIC(scratch) }},
+		{*lemmy != "", func() error { return timeMigrations(*lemmy) }},
+		{*artifacts, func() error { return timeArtifacts(filepath.Join(scratch, "artifacts")) }},
+	} {
+		if err = os.Setenv("DATAFORGE_HOME", filepath.Join(scratch, fmt.Sprint("home", i))); err == nil && part.wanted {
+			err = part.time()
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if err == nil && *lemmy != "" {
-		err = timeMigrations(*lemmy)
-	}
-	if err == nil && *artifacts {
-		err = timeArtifacts(filepath.Join(scratch, "artifacts"))
-	}
-	return err
+	return nil
 }
 
 func timeMIMIC(scratch string) error {
