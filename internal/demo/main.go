@@ -14,6 +14,7 @@ import (
 )
 
 var tour = []struct{ title, command string }{
+	{"Hover: a view's column goes back to a field of the sensor's payload", "hover sql/mart/availability.sql AS |share_free"},
 	{"Go to definition: f.started_at, through a CTE, two stars and a view", "definition sql/mart/revenue.sql f.|started_at"},
 	{"Hover: where does mart.revenue.total come from?", "hover sql/mart/revenue.sql AS |total"},
 	{"References to raw.trip.fare_cents", "references sql/raw/tables.sql |fare_cents"},
