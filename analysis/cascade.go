@@ -11,16 +11,34 @@ import (
 // Deleting an artifact follows other rules than SQL's: whatever refers to it
 // blocks, and a cascade goes down to the contents that nothing else holds.
 
-// orphanedUses returns the SQL that uses a table which would have no sink left without c.
+// orphanedUses returns the uses of a table, or of its columns, that would have no sink left without c.
 func (s *shelves) orphanedUses(c *container, round int) (found []use) {
 	for _, table := range c.tables {
-		if !slices.ContainsFunc(table.Holds, func(hold facts.Hold) bool {
-			sink := s.containerOf(s.Entity(hold.On.Asset).Definition)
-			return sink != c && sink.gone != round
-		}) {
-			found = append(found, s.uses(columns.ID{Asset: table.ID}, func(u use) bool {
-				return s.standing(u.Site) && !slices.ContainsFunc(c.parts, func(part Site) bool { return part.File == u.File })
-			})...)
+		stays := map[*File]bool{} // for the file of each sink
+		for _, hold := range table.Holds {
+			site := s.Entity(hold.On.Asset).Definition
+			sink := s.containerOf(site)
+			stays[site.File] = sink != c && sink.gone != round
+		}
+		var users []Site
+		supplied := map[columns.ID]bool{}
+		for _, site := range s.sites(mentions, string(table.ID)) {
+			if staying, isSink := stays[site.File]; !isSink && s.standing(site) {
+				users = append(users, site)
+			} else if step := site.Step(); staying {
+				for _, r := range step.References {
+					supplied[step.Symbols[r.Symbol].ID] = true
+				}
+			}
+		}
+		for _, site := range users {
+			step := site.Step()
+			if i := slices.IndexFunc(step.References, func(r facts.Reference) bool {
+				id := step.Symbols[r.Symbol].ID
+				return id.Asset == table.ID && !supplied[id] && (!id.IsColumn() || r.Status != columns.Unresolved && table.Definition.Step().slotOf(id) != columns.NoSlot)
+			}); i >= 0 {
+				found = append(found, use{site, step.References[i]})
+			}
 		}
 	}
 	return found

@@ -228,7 +228,7 @@ func (c *deletionCheck) report(at Site, deletion facts.Deletion, found impact) {
 
 func uniqueRelated(related []Related) []Related {
 	slices.SortStableFunc(related, func(a, b Related) int { return compareLocations(a.Location, b.Location) })
-	return slices.Compact(related)
+	return slices.CompactFunc(related, func(a, b Related) bool { return a.Location == b.Location && a.Who == b.Who })
 }
 
 // summarise names the first few related places, since some editors show nothing but the message.

@@ -49,9 +49,13 @@ func (s *Snapshot) Gaps(id columns.ID) []Gap {
 	}
 }
 
-// declaredWords returns all that an artifact may be referred to by: its URN, file, namespace or title.
+// declaredWords returns all that an artifact may be referred to by: its URN, file, namespace, title or table.
 func declaredWords(site Site) (words []string) {
-	for _, declaration := range site.Step().Declares {
+	declares := site.Step().Declares
+	if next := (Site{site.File, site.Index + 1}); next.Index < len(site.File.Steps) && !definesArtifact(next) {
+		declares = slices.Concat(declares, next.Step().Declares)
+	}
+	for _, declaration := range declares {
 		if declaration.Name.Space != facts.Users {
 			words = append(words, declaration.Name.Local)
 		}

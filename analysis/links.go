@@ -52,7 +52,7 @@ func (s *Snapshot) Neighbours(id columns.ID, direction Direction) []Link {
 		for _, u := range s.uses(id, func(u use) bool { return !u.broken() || !s.exists(id) || !s.Entity(id.Asset).Defined() }) {
 			links = append(links, s.dependentsAt(u, id)...)
 		}
-		links = append(links, s.holding(id, links)...)
+		links = append(append(links, s.holding(id, links)...), s.filledBy(id)...)
 	}
 	for i := range links {
 		if links[i].From = id; links[i].To.Asset == "" {
@@ -120,6 +120,21 @@ func (s *Snapshot) holding(id columns.ID, known []Link) (links []Link) {
 			to := columns.ID{Asset: holder.ID, Key: hold.By}
 			if !slices.ContainsFunc(links, func(link Link) bool { return link.To == to }) {
 				links = append(links, Link{To: to, Via: ViaRead, Role: columns.Rows, At: s.describeHold(to, id).Location})
+			}
+		}
+	}
+	return links
+}
+
+// filledBy returns the tables that an artifact fills.
+func (s *Snapshot) filledBy(id columns.ID) (links []Link) {
+	if !s.IsArtifact(id) {
+		return nil
+	}
+	for _, step := range s.Entity(id.Asset).Definition.File.Steps {
+		for _, operation := range step.Operations {
+			if len(operation.Inputs) > 0 && step.Symbols[operation.Inputs[0]].ID == id {
+				links = append(links, roleLink(step.Symbols[operation.Outputs[0]].ID, columns.Value, columns.Verified, s.DefinitionOf(id)))
 			}
 		}
 	}

@@ -181,6 +181,9 @@ func (b *binder) addTableColumn(table *facts.Asset, definition tree.Node) {
 	column := declaredColumn(definition)
 	if existing, present := table.Column(column.Name); present {
 		b.refer(b.column(b.asset(table), existing.Key, existing.Name), b.tokens.Span(b.tokenOf(definition)), facts.Mention, columns.Verified)
+		if table.Name.Space == facts.SinkTable { // which has all that is added to it from the start
+			b.generated(b.edit(table), definition)
+		}
 		return
 	}
 	for i, member := range b.family(table, false) {

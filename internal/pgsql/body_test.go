@@ -17,12 +17,13 @@ func FuzzBody(f *testing.F) {
 		"DECLARE c CURSOR (k int) FOR SELECT a FROM t WHERE b = k; r record; BEGIN OPEN c(1); FETCH NEXT FROM c INTO r; FOR r IN c(k := 2) LOOP EXIT WHEN r.a > n; END LOOP; CLOSE c; END",
 		"BEGIN IF n > 0 THEN n = 1; ELSIF n < 0 THEN RAISE 'x %', n USING HINT = 'h'; ELSE CASE n WHEN 1, 2 THEN NULL; END CASE; END IF; EXCEPTION WHEN others THEN GET STACKED DIAGNOSTICS n = RETURNED_SQLSTATE; END",
 		"BEGIN EXECUTE 'SELECT ''a'' FROM t' INTO n USING n; RETURN QUERY EXECUTE format('%I', n); FOREACH n SLICE 1 IN ARRAY '{}' LOOP CONTINUE; END LOOP; END",
-		"BEGIN FOR i IN REVERSE 9..1 BY 2 LOOP WHILE true LOOP PERFORM NEW.a; ASSERT n > 0, 'm'; END LOOP; END LOOP; ALTER TABLE t ADD c int; UPDATE t SET a = n RETURNING b INTO n; END",
+		"BEGIN FOR i IN REVERSE 9..1 BY 2 LOOP WHILE true LOOP PERFORM NEW.a; ASSERT n > 0, 'm'; END LOOP; END LOOP; CALL p(1, o => n); ALTER TABLE t ADD c int; UPDATE t SET a = n RETURNING b INTO n; END",
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		text := "CREATE TABLE t (a int, b int);\nCREATE FUNCTION f(n int) RETURNS int LANGUAGE plpgsql AS $body$" + body + "$body$;\n" +
+		text := "CREATE TABLE t (a int, b int);\nCREATE PROCEDURE p(k int, INOUT o int) LANGUAGE sql AS 'UPDATE t SET a = k RETURNING b';\n" +
+			"CREATE FUNCTION f(n int) RETURNS int LANGUAGE plpgsql AS $body$" + body + "$body$;\n" +
 			"DO '" + strings.ReplaceAll(body, "'", "''") + "';\n"
 		s := analysis.NewSession(analysis.Plugins{sql.Plugin{}}).Apply(analysis.Changes{Disk: map[string]*analysis.Input{"f.sql": {Text: text}}})
 		for _, d := range s.Diagnostics("f.sql") {

@@ -220,6 +220,9 @@ func (b *binder) mention(found meaning, span facts.Span, access facts.Access, op
 		b.refer(b.asset(found.former), span, access, columns.Unresolved)
 	}
 	b.refer(at, span, access, columns.Inferred)
+	if local := found.asset.Name.Local; b.env.Populated(facts.Name{Space: facts.SinkTable, Local: local}) {
+		b.gap(span, "a relation that is not defined, and may be a sink's", local)
+	}
 	if b.inHole(span) {
 		b.gap(span, "a relation that a variable names", facts.AnyName)
 	} else if !optional {

@@ -23,14 +23,32 @@ type builder struct {
 	env   plugin.Env
 	out   *facts.Facts
 	slots map[columns.ID]columns.Slot
+	// The fields below keep what would otherwise be worked out again for each path.
+	records map[*shape]*record
+	origins map[*model][][]placed
+	outputs map[*model]map[string][]assignment
+	feeders map[int][]int
 }
 
 // Bind implements plugin.Binder.
 func (t *task) Bind(text string, env plugin.Env) *facts.Facts {
-	b := builder{t.model, text, env, &facts.Facts{Subject: columns.NoSlot}, map[columns.ID]columns.Slot{}}
+	b := builder{model: t.model, text: text, env: env, out: &facts.Facts{Subject: columns.NoSlot}, slots: map[columns.ID]columns.Slot{}}
 	t.run(&b)
 	slices.SortStableFunc(b.out.Derivations, func(x, y columns.Derivation) int { return cmp.Compare(x.Target, y.Target) })
 	return b.out
+}
+
+// remembered returns the value for a key, which it works out only once.
+func remembered[K comparable, V any](cache *map[K]V, key K, compute func() V) V {
+	if *cache == nil {
+		*cache = map[K]V{}
+	}
+	value, known := (*cache)[key]
+	if !known {
+		value = compute()
+		(*cache)[key] = value
+	}
+	return value
 }
 
 func (b *builder) add(symbol facts.Symbol) columns.Slot {

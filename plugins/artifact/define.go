@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -51,6 +52,36 @@ func (b *builder) define() {
 		if b.refer(at, r.Span, facts.Read, status); !r.Repeat {
 			b.out.Edges = append(b.out.Edges, facts.Edge{Edge: r.Edge, Span: r.Span, Target: at, Resolved: found.asset != nil, Near: found.near})
 		}
+	}
+	b.followPointers(b.Shape)
+	for _, entry := range b.Definitions {
+		b.followPointers(entry.Shape)
+	}
+}
+
+// followPointers records each field that a $ref within a shape points at or through.
+func (b *builder) followPointers(s *shape) {
+	if s == nil {
+		return
+	}
+	for rest := s.Ref; s.Pointer != (facts.Span{}) && strings.Contains(rest, "/properties/"); {
+		cut := strings.LastIndex(rest, "/properties/")
+		name, _, _ := strings.Cut(rest[cut+len("/properties/"):], "/")
+		holder := b.follow(b.model, rest[:cut])
+		if rest, name = rest[:cut], unescapePointer(name); holder.owner == nil || holder.shape == nil || holder.owner.file.Problem != nil {
+			continue
+		}
+		if i := slices.IndexFunc(holder.Fields, func(f *field) bool { return f.Name == name }); i >= 0 {
+			b.refer(b.field(member{holder.Fields[i], holder.owner}), s.Pointer, facts.ReadStar, columns.Verified)
+		} else {
+			b.report(s.Pointer, facts.Warning, facts.UnresolvedField, "%s has no field %q", cmp.Or(holder.owner.Title, holder.owner.Name), name)
+		}
+	}
+	for _, f := range s.Fields {
+		b.followPointers(f.Shape)
+	}
+	for _, inner := range slices.Concat(s.Parents, s.Variants) {
+		b.followPointers(inner)
 	}
 }
 

@@ -83,8 +83,28 @@ func (m *model) definition(name string) placed {
 	return placed{}
 }
 
-// members lists a record's fields, those of its parents first. open means that it may have others.
-func (b *builder) members(record placed) (list []member, open bool) {
+// record is all the fields that a shape has, those of its parents first.
+type record struct {
+	members []member
+	byName  map[string][]member
+	// dots is the most that a name has.
+	dots int
+	// open means that it may have other fields.
+	open bool
+}
+
+func (b *builder) recordOf(at placed) *record {
+	return remembered(&b.records, at.shape, func() *record {
+		found := &record{byName: map[string][]member{}}
+		found.members, found.open = b.gatherMembers(at)
+		for _, m := range found.members {
+			found.byName[m.Name], found.dots = append(found.byName[m.Name], m), max(found.dots, strings.Count(m.Name, "."))
+		}
+		return found
+	})
+}
+
+func (b *builder) gatherMembers(record placed) (list []member, open bool) {
 	seen, positions := map[*shape]bool{}, map[string]int{}
 	var gather func(at placed, overrides bool)
 	gather = func(at placed, overrides bool) {

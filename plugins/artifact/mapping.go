@@ -27,6 +27,15 @@ func (a assignment) name() string {
 	return "$"
 }
 
+func (a *artifact) assignmentsByFirstName() map[string][]assignment {
+	grouped := map[string][]assignment{}
+	for _, assigned := range a.Assignments {
+		first, _, _ := strings.Cut(plainPath(assigned.Target.Text), ".")
+		grouped[first] = append(grouped[first], assigned)
+	}
+	return grouped
+}
+
 // operations holds each operation's category, and the keys that it needs.
 var operations = map[string]struct {
 	category columns.Category

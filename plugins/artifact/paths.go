@@ -79,26 +79,21 @@ func (b *builder) walk(so trail, record placed, budget *int) (trails []trail) {
 	if *budget--; len(so.rest) == 0 {
 		return []trail{so}
 	}
-	list, open := b.members(record)
+	fields := b.recordOf(record)
 	joined := make([]string, len(so.rest))
 	for i, name := range so.rest {
 		joined[i] = name.Text
 	}
-	longest := 0
-	for _, m := range list {
-		longest = max(longest, strings.Count(m.Name, ".")+1)
-	}
-	for length := min(longest, len(joined)); length > 0 && trails == nil; length-- {
-		name := strings.Join(joined[:length], ".")
-		for _, m := range list {
-			if m.Name == name && (*budget > 0 || trails == nil) {
+	for length := min(fields.dots+1, len(joined)); length > 0 && trails == nil; length-- {
+		for _, m := range fields.byName[strings.Join(joined[:length], ".")] {
+			if *budget > 0 || trails == nil {
 				span := facts.Span{Start: so.rest[0].Span.Start, End: so.rest[length-1].Span.End}
 				next := trail{start: so.start, steps: append(slices.Clip(so.steps), step{m, span}), rest: so.rest[length:]}
 				trails = append(trails, b.walk(next, placed{m.Shape, m.owner}, budget)...)
 			}
 		}
 	}
-	if so.open = open; trails == nil {
+	if so.open = fields.open; trails == nil {
 		return []trail{so}
 	}
 	return trails
@@ -110,7 +105,7 @@ const maxReadings = 1000
 // trails returns the readings of a path that get furthest in some Elements.
 func (b *builder) trails(names []literal, elements ...*model) (best []trail) {
 	for _, element := range elements {
-		for rank, group := range b.starts(element) {
+		for rank, group := range remembered(&b.origins, element, func() [][]placed { return b.starts(element) }) {
 			var found []trail
 			for _, start := range group {
 				budget := maxReadings
@@ -192,8 +187,7 @@ func (b *builder) readWhole(t trail, role columns.Role) (inputs []columns.Depend
 	if len(t.rest) > 0 {
 		return []columns.Dependency{{Source: b.wildcard(t.start.owner.asset), Role: role}}
 	}
-	list, _ := b.members(t.start)
-	for _, m := range list {
+	for _, m := range b.recordOf(t.start).members {
 		inputs = append(inputs, columns.Dependency{Source: b.field(m), Role: role})
 	}
 	b.carries(t.start, b.Span, map[*field]bool{})
@@ -205,8 +199,7 @@ func (b *builder) carries(record placed, span facts.Span, seen map[*field]bool) 
 	if record.shape == nil {
 		return
 	}
-	list, _ := b.members(record)
-	for _, m := range list {
+	for _, m := range b.recordOf(record).members {
 		if !seen[m.field] {
 			seen[m.field] = true
 			b.refer(b.field(m), span, facts.ReadRow, columns.Verified)

@@ -157,7 +157,7 @@ func (b *builder) fedElements(all bool) (elements []*model, complete bool) {
 }
 
 // conditionPath finds the paths in a filter's expression. It matches quoted text too, so as to pass over it.
-var conditionPath = regexp.MustCompile(`'[^']*'|"[^"]*"|\$(?:\.[\pL\pN_@]+(?:\[\d*\])*)+`)
+var conditionPath = regexp.MustCompile(`'[^']*'|"[^"]*"|\$(?:\.[\pL\pN_@]+(?:-[\pL\pN_]+)*(?:\[\d*\])*)+`)
 
 // bindPipeline reads what its conditions name, and fills the tables of its sinks.
 func (b *builder) bindPipeline() {
@@ -174,10 +174,7 @@ func (b *builder) bindPipeline() {
 			}
 		}
 		for _, path := range paths {
-			if names, ok := segments(b.text, path); ok {
-				inputs, _ := b.arriving(i, names, role, true)
-				conditions[i] = append(conditions[i], inputs...)
-			}
+			conditions[i] = append(conditions[i], b.readCondition(i, path, role)...)
 		}
 	}
 	for i, n := range b.Nodes {
@@ -185,6 +182,21 @@ func (b *builder) bindPipeline() {
 			b.fillTables(i, sink, conditions)
 		}
 	}
+}
+
+// readCondition takes a hyphen for a minus only if no field has it in its name.
+func (b *builder) readCondition(at int, path literal, role columns.Role) []columns.Dependency {
+	names, ok := segments(b.text, path)
+	if !ok {
+		return nil
+	}
+	before := *b.out
+	inputs, status := b.arriving(at, names, role, true)
+	if hyphen := strings.LastIndexByte(path.Text, '-'); hyphen > 0 && role == columns.RowFilter && (inputs == nil || status == columns.Unresolved) {
+		b.out.References, b.out.Diagnostics = before.References, before.Diagnostics
+		return b.readCondition(at, path.part(b.text, 0, hyphen), role)
+	}
+	return inputs
 }
 
 // arriving returns the fields that supply a path of the records that reach a node. named means that the Pipeline spells the path out.
@@ -195,10 +207,12 @@ func (b *builder) arriving(at int, names []literal, role columns.Role, named boo
 	}
 	path := strings.Join(parts, ".") + "."
 	var elements []*model
-	for _, i := range b.upstream(at, true) {
+	for _, i := range remembered(&b.feeders, at, func() []int { return b.upstream(at, true) }) {
 		n := b.Nodes[i]
 		if mapping := b.artifactAt(b.model, n); n.Kind == "mapping" && mapping != nil {
-			for _, a := range mapping.Assignments {
+			byFirstName := remembered(&b.outputs, mapping, mapping.assignmentsByFirstName)
+			first, _, _ := strings.Cut(path, ".")
+			for _, a := range slices.Concat(byFirstName[first], byFirstName[""]) {
 				if filled := plainPath(a.Target.Text) + "."; filled == "." || strings.HasPrefix(filled, path) || strings.HasPrefix(path, filled) {
 					output := b.column(mapping.asset, a.name())
 					b.refer(output, b.References[n.Reference-1].Span, facts.ReadStar, columns.Verified)
@@ -234,8 +248,9 @@ func (b *builder) fillTables(at int, sink *model, conditions map[int][]columns.D
 			rows.Inputs = append(rows.Inputs, conditions[i]...)
 		}
 		b.derive(b.symbol(table), rows)
+		columnFor := columnsOf(table)
 		for ordinal, m := range row {
-			column, present := columnFor(table, m.Name)
+			column, present := columnFor(m.Name)
 			inputs, status := b.arriving(at, []literal{{m.Name, span}}, columns.Value, false)
 			if present && (inputs != nil || status == columns.Unresolved) {
 				b.derive(b.keyed(table, column.Key, column.Name), columns.Derivation{

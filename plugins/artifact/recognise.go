@@ -141,7 +141,7 @@ func readJSONFile(path, text string) *document {
 	found := &document{Problem: failure}
 	main := artifact{Name: path}
 	content := unwrap(root, &main)
-	if failure != nil && main.Kind == "" && root.is('{') {
+	if failure != nil && main.Kind == "" && !root.is('[') {
 		// The error comes before the identity. It still counts, so that a slip of the hand makes no errors elsewhere.
 		if match := identityPattern.FindStringSubmatchIndex(text); match != nil && !strings.Contains(text, `"members"`) {
 			main.identify(&value{kind: '"', text: text[match[2]:match[3]], span: facts.Span{Start: int32(match[2]), End: int32(match[3])}})

@@ -11,8 +11,10 @@ import (
 type shape struct {
 	Fields []*field `json:",omitzero"`
 	// Ref is a $ref. An XSD's reads "namespace#/definitions/Type".
-	Ref     string   `json:",omitzero"`
-	Parents []*shape `json:",omitzero"`
+	Ref string `json:",omitzero"`
+	// Pointer is where a $ref is written that points into properties.
+	Pointer facts.Span `json:",omitzero"`
+	Parents []*shape   `json:",omitzero"`
 	// Variants are an array's items, and the branches of oneOf and anyOf.
 	Variants []*shape `json:",omitzero"`
 	// Open means that it invites fields that it does not list.
@@ -45,7 +47,9 @@ func readShape(schema *value) *shape {
 				found.Fields = append(found.Fields, readField(property))
 			}
 		case "$ref":
-			found.Ref = keyword.string()
+			if found.Ref = keyword.string(); strings.Contains(found.Ref, "/properties/") {
+				found.Pointer = keyword.span
+			}
 		case "allOf":
 			found.Parents = appendShapes(found.Parents, keyword.each('[')...)
 		case "oneOf", "anyOf", "prefixItems":

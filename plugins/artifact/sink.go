@@ -33,8 +33,8 @@ func (b *builder) rowOf(connector *model) (row []member, known bool) {
 	if element == nil {
 		return nil, false
 	}
-	row, open := b.members(b.row(element))
-	return row, !open
+	fields := b.recordOf(b.row(element))
+	return fields.members, !fields.open
 }
 
 func (b *builder) definedInSQL(sink *model) bool {
@@ -75,17 +75,19 @@ func (b *builder) tablesOf(sink *model) (tables, former []*facts.Asset, status c
 	return tables, former, status
 }
 
-func columnFor(table *facts.Asset, property string) (facts.Column, bool) {
-	name := lex.Clip(property, lex.MaxName)
-	if column, present := table.Column(name); present {
-		return column, true
+// columnsOf returns a look-up from a field's name to the table's column, present or not.
+func columnsOf(table *facts.Asset) func(property string) (column facts.Column, present bool) {
+	all, positions := slices.Concat(table.Former, table.Columns), map[string]int{}
+	for i, column := range all {
+		positions[column.Name] = i
 	}
-	for _, column := range slices.Backward(table.Former) {
-		if column.Name == name {
-			return column, false
+	return func(property string) (facts.Column, bool) {
+		name := lex.Clip(property, lex.MaxName)
+		if i, known := positions[name]; known {
+			return all[i], i >= len(table.Former)
 		}
+		return facts.Column{Key: fieldKey(name), Name: name}, table.Open
 	}
-	return facts.Column{Key: fieldKey(name), Name: name}, table.Open
 }
 
 // bindSink records that the sink needs a column for each field of its row.
@@ -99,20 +101,22 @@ func (b *builder) bindSink() {
 		b.mayUseElsewhere(b.Table.Text)
 	}
 	row, known := b.rowOf(b.model)
+	carried := map[*field]bool{}
 	for _, m := range row {
 		b.refer(b.field(m), b.Table.Span, facts.ReadStar, columns.Verified)
+		b.carries(placed{m.Shape, m.owner}, b.Table.Span, carried)
 	}
 	for _, table := range tables {
-		if table.Name.Space == facts.SinkTable {
-			continue
-		}
 		b.refer(b.symbol(table), b.Table.Span, facts.Write, status)
-		b.out.Operations[0] = facts.Operation{Kind: "SINK", Outputs: []columns.Slot{b.out.Subject}, Inputs: append(b.out.Operations[0].Inputs, b.symbol(table))}
+		if operation := &b.out.Operations[0]; table.Name.Space != facts.SinkTable {
+			operation.Outputs, operation.Inputs = []columns.Slot{b.out.Subject}, append(operation.Inputs, b.symbol(table))
+		}
 		if !known {
 			b.out.Gaps = append(b.out.Gaps, facts.Gap{Span: b.Table.Span, Reason: "a sink whose fields are not all known", Names: []string{facts.ColumnsOf(b.Table.Text)}})
 		}
+		columnFor := columnsOf(table)
 		for _, m := range row {
-			column, present := columnFor(table, m.Name)
+			column, present := columnFor(m.Name)
 			if at := b.keyed(table, column.Key, column.Name); present {
 				b.refer(at, b.Table.Span, facts.Write, status)
 			} else if b.refer(at, b.Table.Span, facts.Write, columns.Unresolved); len(tables) == 1 {

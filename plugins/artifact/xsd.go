@@ -61,8 +61,9 @@ func readXSD(text string, element *artifact) (isSchema bool, failure *problem) {
 			case depth == 2 && token.Name.Space == xsdNamespace && slices.Contains([]string{"include", "redefine", "override"}, token.Name.Local):
 				element.referToFile(attribute(token, text, tag, "schemaLocation"))
 			case depth == 2 && token.Name == xml.Name{Space: xsdNamespace, Local: "import"}:
+				location, at := attribute(token, text, tag, "schemaLocation")
+				element.referToFile(location, at)
 				if namespace, span := attribute(token, text, tag, "namespace"); namespace != "" {
-					location, _ := attribute(token, text, tag, "schemaLocation")
 					element.References = append(element.References, reference{
 						Edge: graph.Edge{Type: graph.XSDImport, Order: len(seen), To: namespace}, Span: span, Repeat: seen[namespace],
 						Remote: strings.Contains(location, "://") || strings.HasPrefix(namespace, "http://www.w3.org/"),

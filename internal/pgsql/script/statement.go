@@ -142,5 +142,10 @@ func (d *draft) problem(at int, message string, near *placeholder) *Problem {
 			message = fmt.Sprintf(`%s at or near "%s"`, cause, strings.ToValidUTF8(token, "?"))
 		}
 	}
+	for i := range d.Len() {
+		if d.At(i).Kind == lex.Word && strings.Contains(d.Raw(i), "\u00a0") {
+			return &Problem{Span: d.Span(i), Message: "this holds a no-break space, which PostgreSQL reads as a letter; type a plain space"}
+		}
+	}
 	return &Problem{Span: span, Message: message}
 }
