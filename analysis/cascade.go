@@ -67,7 +67,7 @@ func (s *shelves) sweep(targets []*container, cascade bool, round int) (deleted,
 // staying returns the artifacts that would be left in the files of a container.
 func (s *shelves) staying(c *container, round int) (mates []*container) {
 	for _, part := range c.parts {
-		if part.Index > 0 || len(part.File.Steps) == 1 {
+		if part.Index > 0 || part.alone {
 			continue
 		}
 		for _, site := range artifactsIn(part.File) {
@@ -82,12 +82,12 @@ func (s *shelves) staying(c *container, round int) (mates []*container) {
 // artifactVerdict deletes all versions of the targets or, with exact, only those given.
 func (s *Snapshot) artifactVerdict(ids []columns.ID, cascade, exact bool) (verdict Verdict) {
 	size := len(s.Entity(ids[0].Asset).Definition.Step().Edges)
-	all := &shelves{s, make(map[Site]*container, size), make(map[columns.AssetID]*container, size), make(map[string]*container, size)}
+	all := &shelves{s, make(map[columns.AssetID]*container, size), make(map[string]*container, size)}
 	var targets []*container
 	for _, id := range ids {
 		site := s.Entity(id.Asset).Definition
-		if all.at[site] == nil && (exact || isAnonymous(site)) {
-			all.take(&container{}, site)
+		if all.byID[id.Asset] == nil && (exact || isAnonymous(site)) {
+			all.gather(s.withAnonymous(nil, site))
 		}
 		if c := all.containerOf(site); !c.target {
 			c.target, targets = true, append(targets, c)
@@ -123,7 +123,7 @@ func (s *Snapshot) artifactVerdict(ids []columns.ID, cascade, exact bool) (verdi
 }
 
 func (s *shelves) blockers(target *container, round int) (found []Related) {
-	s.referrers(target, func(string) bool { return false }, func(site Site, id columns.ID) {
+	blame := func(site Site, id columns.ID) {
 		if s.containerOf(site).target {
 			return
 		}
@@ -133,7 +133,15 @@ func (s *shelves) blockers(target *container, round int) (found []Related) {
 			root := columns.ID{Asset: assetAt(site).ID}
 			found = append(found, Related{s.DefinitionOf(root), s.Phrase(root), "has it in its own text", root, ViaRead})
 		}
-	})
+	}
+	for _, p := range target.parts {
+		for _, path := range p.referrers {
+			s.referrersIn(path, p, blame)
+		}
+		if p.Index > 0 {
+			blame(Site{p.File, 0}, columns.ID{Asset: p.id})
+		}
+	}
 	for _, u := range s.orphanedUses(target, round) {
 		related := s.describeUse(u)
 		related.How = "uses the table that it declares"
@@ -146,7 +154,7 @@ func (s *shelves) describe(verdict *Verdict, deleted, kept []*container, round i
 	// A file is listed after those that hold anything in it, so that stopping part way leaves nothing dangling.
 	listed := make(map[*File]bool, len(deleted))
 	shared := slices.ContainsFunc(deleted, func(c *container) bool {
-		return c.target && len(c.holders) > 0 || slices.ContainsFunc(c.parts, isNamedMember)
+		return c.target && len(c.holders) > 0 || slices.ContainsFunc(c.parts, func(p part) bool { return p.Index > 0 && !isAnonymous(p.Site) })
 	})
 	var list func(file *File)
 	list = func(file *File) {
@@ -154,8 +162,9 @@ func (s *shelves) describe(verdict *Verdict, deleted, kept []*container, round i
 			return
 		}
 		listed[file] = true
-		for i := 0; i < len(file.Steps) && shared; i++ {
-			if c := s.at[Site{file, i}]; c != nil {
+		for i := 0; shared && i < len(file.Steps); i++ {
+			if site := (Site{file, i}); definesArtifact(site) {
+				c := s.containerOf(site)
 				for _, holder := range c.holders {
 					for _, part := range holder.parts {
 						if holder.gone == round {
@@ -167,21 +176,15 @@ func (s *shelves) describe(verdict *Verdict, deleted, kept []*container, round i
 		}
 		verdict.Files = append(verdict.Files, file)
 	}
-	gaps := make([][]Gap, len(deleted))
-	verdict.Deletes = make([]columns.ID, len(deleted))
-	inBatches(len(deleted), func(i int) {
-		verdict.Deletes[i] = deleted[i].id()
-		for _, part := range deleted[i].parts {
-			gaps[i] = append(gaps[i], s.gaps("", declaredWords(part)...)...)
-		}
-		for _, table := range deleted[i].tables {
-			gaps[i] = append(gaps[i], s.Gaps(columns.ID{Asset: table.ID})...)
-		}
-	})
+	verdict.Deletes, verdict.Files = make([]columns.ID, len(deleted)), make([]*File, 0, len(deleted))
 	for i, c := range deleted {
-		verdict.Gaps = append(verdict.Gaps, gaps[i]...)
+		verdict.Deletes[i] = c.id()
 		for _, part := range c.parts {
 			list(part.File)
+			verdict.Gaps = append(verdict.Gaps, part.gaps...)
+		}
+		for _, table := range c.tables {
+			verdict.Gaps = append(verdict.Gaps, s.Gaps(columns.ID{Asset: table.ID})...)
 		}
 	}
 	verdict.Gaps = sortedGaps(slices.DeleteFunc(append(verdict.Gaps, s.gaps("", facts.AnyName)...), func(gap Gap) bool { return listed[gap.File] }))

@@ -11,8 +11,7 @@ import (
 
 // container is an artifact in all its versions, with the $defs entries that have no URN of their own.
 type container struct {
-	// parts are the steps that define it.
-	parts []Site
+	parts []part
 	// holders and contents leave out the container itself. They are filled in on demand.
 	holders, contents []*container
 	linked, opened    bool
@@ -28,9 +27,45 @@ type container struct {
 	mark *[]*container
 }
 
-func assetAt(site Site) *facts.Asset { return site.Step().Effects[0].Asset }
+func (c *container) id() columns.ID { return columns.ID{Asset: c.parts[0].id} }
 
-func (c *container) id() columns.ID { return columns.ID{Asset: assetAt(c.parts[0]).ID} }
+// include adds other to one of c's lists, and reports whether it is not nil.
+func (c *container) include(list *[]*container, other *container) bool {
+	if other != nil && other != c && other.mark != list {
+		other.mark, *list = list, append(*list, other)
+	}
+	return other != nil
+}
+
+// part is all that a deletion needs of one step that defines an artifact. It is
+// gathered in one go, since a large cascade spends its time waiting for memory.
+type part struct {
+	Site
+	path string
+	// id is its own, and external that of a pin to a version that is missing, which holds it too.
+	id, external columns.AssetID
+	// alone means that its file has no other step.
+	alone     bool
+	targets   []columns.AssetID
+	referrers []string // paths
+	gaps      []Gap
+}
+
+func (s *Snapshot) survey(site Site) part {
+	asset, step := assetAt(site), site.Step()
+	p := part{Site: site, path: site.File.Path, id: asset.ID, external: asset.Name.ExternalID(""), alone: len(site.File.Steps) == 1}
+	p.targets = make([]columns.AssetID, 0, len(step.References))
+	for n := 1; n < len(step.Symbols); n++ {
+		if symbol := &step.Symbols[n]; symbol.Kind == facts.AssetSymbol {
+			p.targets = append(p.targets, symbol.ID.Asset)
+		}
+	}
+	p.referrers = slices.Concat(s.index.get(indexKey{string(p.id), mentions}), s.index.get(indexKey{string(p.external), mentions}))
+	p.gaps = s.gaps("", declaredWords(site)...)
+	return p
+}
+
+func assetAt(site Site) *facts.Asset { return site.Step().Effects[0].Asset }
 
 func definesArtifact(site Site) bool {
 	step := site.Step()
@@ -40,8 +75,6 @@ func definesArtifact(site Site) bool {
 func isAnonymous(site Site) bool {
 	return site.Index > 0 && strings.HasPrefix(assetAt(site).Name.Local, assetAt(Site{site.File, 0}).Name.Local+"#")
 }
-
-func isNamedMember(site Site) bool { return site.Index > 0 && !isAnonymous(site) }
 
 // artifactsIn returns the steps of a file that define artifacts. The first is its root.
 func artifactsIn(file *File) (sites []Site) {
@@ -53,117 +86,87 @@ func artifactsIn(file *File) (sites []Site) {
 	return sites
 }
 
+// withAnonymous appends an artifact and, for the root of a file, the entries there that have no URN.
+func (s *Snapshot) withAnonymous(parts []part, site Site) []part {
+	parts = append(parts, s.survey(site))
+	for i := 1; site.Index == 0 && i < len(site.File.Steps); i++ {
+		if member := (Site{site.File, i}); definesArtifact(member) && isAnonymous(member) {
+			parts = append(parts, s.survey(member))
+		}
+	}
+	return parts
+}
+
+// withVersions returns the parts of the artifact that a site is, or is an anonymous entry of, and then those of its other versions.
+func (s *Snapshot) withVersions(site Site) []part {
+	if isAnonymous(site) {
+		site.Index = 0
+	}
+	parts := s.withAnonymous(nil, site)
+	if key := (indexKey{string(parts[0].external), names}); len(s.index.get(key)) > 1 || !parts[0].alone {
+		for _, other := range s.sites(names, key.value) {
+			if other != site && !other.File.Guest {
+				parts = s.withAnonymous(parts, other)
+			}
+		}
+	}
+	return parts
+}
+
+// definer returns a step that defines the target of a reference, which may lack only the version that is asked for.
+func (s *Snapshot) definer(target columns.AssetID) (Site, bool) {
+	for _, kind := range []indexKind{makes, names} {
+		for _, site := range s.sites(kind, string(target)) {
+			if definesArtifact(site) {
+				return site, true
+			}
+		}
+	}
+	return Site{}, false
+}
+
 // shelves finds the containers of one snapshot, as far as a deletion needs them.
 type shelves struct {
 	*Snapshot
-	at map[Site]*container
-	// byID and byPath spare look-ups in the index. byPath is only for files with one step.
-	byID   map[columns.AssetID]*container
+	byID map[columns.AssetID]*container
+	// byPath is only for files with one step.
 	byPath map[string]*container
 }
 
-func (s *shelves) take(c *container, site Site) {
-	if s.at[site] != nil {
-		return
+// gather returns the container of the first part. A new one gets the parts that have none yet.
+func (s *shelves) gather(parts []part) *container {
+	c := s.byID[parts[0].id]
+	if c != nil {
+		return c
 	}
-	s.at[site], c.parts = c, append(c.parts, site)
-	if s.byID[assetAt(site).ID] = c; len(site.File.Steps) == 1 {
-		s.byPath[site.File.Path] = c
-	}
-	for i := 1; site.Index == 0 && i < len(site.File.Steps); i++ {
-		if member := (Site{site.File, i}); definesArtifact(member) && isAnonymous(member) {
-			s.take(c, member)
+	c = &container{parts: parts[:0]}
+	for i, p := range parts {
+		if i > 0 && s.byID[p.id] != nil {
+			continue
 		}
-	}
-}
-
-func (s *shelves) containerOf(site Site) *container {
-	if known := s.at[site]; known != nil {
-		return known
-	}
-	return s.gather(s.withVersions(site))
-}
-
-// gather returns the container of the first site, which the others join.
-func (s *shelves) gather(versions []Site) *container {
-	c := s.at[versions[0]]
-	if c == nil {
-		c = &container{}
-		for _, version := range versions {
-			s.take(c, version)
+		if s.byID[p.id], c.parts = c, append(c.parts, p); p.alone {
+			s.byPath[p.path] = c
 		}
 	}
 	return c
 }
 
-// withVersions returns the artifact that a site is, or is an anonymous part of, and then its other versions.
-func (s *Snapshot) withVersions(site Site) []Site {
-	if isAnonymous(site) {
-		site.Index = 0
+func (s *shelves) containerOf(site Site) *container {
+	if known := s.byID[assetAt(site).ID]; known != nil {
+		return known
 	}
-	versions, key := []Site{site}, indexKey{string(assetAt(site).Name.ExternalID("")), names}
-	if len(s.index.get(key)) > 1 || len(site.File.Steps) > 1 {
-		versions = append(versions, slices.DeleteFunc(s.sites(names, key.value), func(other Site) bool { return other.File.Guest })...)
-	}
-	return versions
+	return s.gather(s.withVersions(site))
 }
 
-// versionsOf is withVersions for the target of a reference, which may lack only the version that is asked for.
-func (s *Snapshot) versionsOf(target columns.AssetID) []Site {
-	for _, kind := range []indexKind{makes, names} {
-		for _, site := range s.sites(kind, string(target)) {
+// referrersIn visits each step of a file that refers to a part, with the ID by which it does.
+func (s *shelves) referrersIn(path string, p part, visit func(Site, columns.ID)) {
+	for _, id := range []columns.AssetID{p.id, p.external} {
+		for _, site := range s.File(path).sites(indexKey{string(id), mentions}, nil) {
 			if definesArtifact(site) {
-				return s.withVersions(site)
+				visit(site, columns.ID{Asset: id})
 			}
 		}
 	}
-	return nil
-}
-
-// inBatches is Parallel for work that is too small to share out one by one.
-func inBatches(count int, work func(i int)) {
-	const size = 256
-	if count == 0 {
-		return
-	}
-	Parallel((count+size-1)/size, func(batch int) {
-		for i := batch * size; i < min(count, (batch+1)*size); i++ {
-			work(i)
-		}
-	})
-}
-
-// referrers visits each step that refers to a part of a container, with the ID by which it does.
-// known may deal with a whole file instead.
-func (s *shelves) referrers(c *container, known func(path string) bool, visit func(Site, columns.ID)) {
-	for _, part := range c.parts {
-		asset := assetAt(part)
-		// A pin to a version that is missing still holds the artifact.
-		for _, id := range []columns.AssetID{asset.ID, asset.Name.ExternalID("")} {
-			key := indexKey{string(id), mentions}
-			for _, path := range s.index.get(key) {
-				if known(path) {
-					continue
-				}
-				for _, site := range s.File(path).sites(key, nil) {
-					if definesArtifact(site) && site != part {
-						visit(site, columns.ID{Asset: id})
-					}
-				}
-			}
-		}
-		if part.Index > 0 { // it is a part of its root's text
-			visit(Site{part.File, 0}, columns.ID{Asset: asset.ID})
-		}
-	}
-}
-
-// include adds other to one of c's lists, and reports whether it is not nil.
-func (c *container) include(list *[]*container, other *container) bool {
-	if other != nil && other != c && other.mark != list {
-		other.mark, *list = list, append(*list, other)
-	}
-	return other != nil
 }
 
 func (s *shelves) link(c *container) {
@@ -171,11 +174,17 @@ func (s *shelves) link(c *container) {
 		return
 	}
 	c.linked = true
-	s.referrers(c, func(path string) bool { return c.include(&c.holders, s.byPath[path]) },
-		func(site Site, _ columns.ID) { c.include(&c.holders, s.containerOf(site)) })
-	for _, part := range c.parts {
-		if next := part.Index + 1; next < len(part.File.Steps) && part.File.Steps[next].Phase == plugin.Define {
-			c.tables = append(c.tables, s.holdersOf(assetAt(part).ID, s.Entity)...)
+	for _, p := range c.parts {
+		c.holders = slices.Grow(c.holders, len(p.referrers))
+		for _, path := range p.referrers {
+			if !c.include(&c.holders, s.byPath[path]) {
+				s.referrersIn(path, p, func(site Site, _ columns.ID) { c.include(&c.holders, s.containerOf(site)) })
+			}
+		}
+		if p.Index > 0 { // it is a part of its root's text
+			c.include(&c.holders, s.containerOf(Site{p.File, 0}))
+		} else if !p.alone {
+			c.tables = append(c.tables, s.holdersOf(p.id, s.Entity)...)
 		}
 	}
 }
@@ -185,26 +194,37 @@ func (s *shelves) open(c *container) {
 		return
 	}
 	c.opened = true
-	for _, part := range c.parts {
-		c.contents = slices.Grow(c.contents, len(part.Step().References))
+	for _, p := range c.parts {
+		c.contents = slices.Grow(c.contents, len(p.targets))
 		var unknown []columns.AssetID
-		symbols := part.Step().Symbols
-		for n := 1; n < len(symbols); n++ {
-			if symbol := &symbols[n]; symbol.Kind == facts.AssetSymbol && !c.include(&c.contents, s.byID[symbol.ID.Asset]) {
-				unknown = append(unknown, symbol.ID.Asset)
+		for _, target := range p.targets {
+			if !c.include(&c.contents, s.byID[target]) {
+				unknown = append(unknown, target)
 			}
 		}
-		found := make([][]Site, len(unknown))
-		inBatches(len(unknown), func(n int) { found[n] = s.versionsOf(unknown[n]) })
-		for _, versions := range found {
-			if len(versions) > 0 {
-				c.include(&c.contents, s.gather(versions))
+		for _, parts := range s.surveyAll(unknown) {
+			if parts != nil {
+				c.include(&c.contents, s.gather(parts))
 			}
 		}
-		if part.Index == 0 && len(part.File.Steps) > 1 {
-			for _, member := range artifactsIn(part.File) {
+		if p.Index == 0 && !p.alone {
+			for _, member := range artifactsIn(p.File) {
 				c.include(&c.contents, s.containerOf(member))
 			}
 		}
 	}
+}
+
+// surveyAll returns the parts of each target. For one that is missing they are nil.
+func (s *Snapshot) surveyAll(targets []columns.AssetID) [][]part {
+	const batch = 256
+	found := make([][]part, len(targets))
+	Parallel((len(targets)+batch-1)/batch, func(n int) {
+		for i := n * batch; i < min(len(targets), (n+1)*batch); i++ {
+			if site, defined := s.definer(targets[i]); defined {
+				found[i] = s.withVersions(site)
+			}
+		}
+	})
+	return found
 }

@@ -125,6 +125,9 @@ func (all Plugins) parse(path string, input *Input, previous *Document, cache Ca
 // Parallel calls work for each number below count, on all cores. A panic in
 // work is raised again in the caller.
 func Parallel(count int, work func(i int)) {
+	if count == 0 {
+		return
+	}
 	var (
 		next    atomic.Int64
 		helpers sync.WaitGroup

@@ -16,7 +16,7 @@ import (
 // number of goroutines may query it. The zero Snapshot is an empty workspace.
 type Snapshot struct {
 	files table[string, *File]
-	index table[indexKey, []string] // to sorted paths
+	index index
 	// deletions holds each file's diagnostics about its DROP and RENAME statements.
 	deletions table[string, []Diagnostic]
 	// removals holds the diagnostics about what an edit or a deleted file took away.
@@ -198,63 +198,4 @@ func intersect(a, b map[string]struct{}) bool {
 		}
 	}
 	return false
-}
-
-// indexEdits gathers changes by key, so that a long list of paths is copied
-// once per update. A delta is +1 for a path that joins, -1 for one that leaves,
-// and 0 for one that stays although its file changed.
-type indexEdits map[indexKey][]pathEdit
-
-type pathEdit struct {
-	path  string
-	delta int
-}
-
-func (edits indexEdits) note(before, after *File) {
-	for delta, file := range []*File{before, after} {
-		if file == nil {
-			continue
-		}
-		for i, p := range file.postings {
-			if i > 0 && file.postings[i-1].indexKey == p.indexKey {
-				continue
-			}
-			list := edits[p.indexKey]
-			if n := len(list); n > 0 && list[n-1].path == file.Path {
-				list[n-1].delta = 0
-			} else {
-				edits[p.indexKey] = append(list, pathEdit{file.Path, 2*delta - 1})
-			}
-		}
-	}
-}
-
-// apply changes the index, and returns the values of all the keys concerned.
-func (edits indexEdits) apply(index *table[indexKey, []string]) map[string]struct{} {
-	touched := make(map[string]struct{}, len(edits))
-	for key, list := range edits {
-		touched[key.value] = struct{}{}
-		var joining, leaving []string
-		for _, edit := range list {
-			if edit.delta > 0 {
-				joining = append(joining, edit.path)
-			} else if edit.delta < 0 {
-				leaving = append(leaving, edit.path)
-			}
-		}
-		if joining == nil && leaving == nil {
-			continue
-		}
-		slices.Sort(leaving)
-		paths := slices.DeleteFunc(append(joining, index.get(key)...), func(path string) bool {
-			_, leaves := slices.BinarySearch(leaving, path)
-			return leaves
-		})
-		if slices.Sort(paths); len(paths) == 0 {
-			index.delete(key)
-		} else {
-			index.set(key, paths)
-		}
-	}
-	return touched
 }
