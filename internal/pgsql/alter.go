@@ -157,14 +157,12 @@ func (b *binder) withInherited(dropped target, name string, only bool) []target 
 		grew = false
 		for _, child := range members[1:] {
 			i := slices.IndexFunc(child.Columns, func(c facts.Column) bool { return c.Name == name && c.Inherited })
-			if i < 0 || losing(child.ID) || !slices.ContainsFunc(child.Parents, losing) || slices.ContainsFunc(child.Parents, func(parent columns.AssetID) bool {
-				return !losing(parent) && b.parentHas(parent, name)
-			}) {
+			if i < 0 || losing(child.ID) || !slices.ContainsFunc(child.Parents, losing) {
 				continue
 			}
 			if only {
 				b.edit(child).Columns[i].Inherited = false
-			} else {
+			} else if !slices.ContainsFunc(child.Parents, func(parent columns.AssetID) bool { return !losing(parent) && b.parentHas(parent, name) }) {
 				targets, grew = append(targets, target{child, child.Columns[i].Key, dropped.span}), true
 			}
 		}

@@ -47,6 +47,8 @@ func (b *binder) create(node tree.Node, created creation) {
 		}
 		if node.Has(tree.Replace) {
 			asset.ID, asset.Columns, asset.Former = existing.ID, existing.Columns, existing.Former
+			// Its columns keep their types.
+			asset.Holds = slices.DeleteFunc(slices.Clone(existing.Holds), func(h facts.Hold) bool { return !h.Doubtful })
 		}
 	}
 	subject := b.define(asset, span)
@@ -93,7 +95,7 @@ func (b *binder) createFromQuery(asset *facts.Asset, query, aliases, name tree.N
 	for i, c := range into.columns {
 		asset.Columns[i] = facts.Column{Key: b.out.Symbols[c.slot].ID.Key, Name: c.name}
 	}
-	if asset.Holds = b.possibleTypes(); asset.Kind == facts.Table {
+	if asset.Holds = b.possibleTypes(asset.Holds); asset.Kind == facts.Table {
 		return
 	}
 	asset.Holds = append(asset.Holds, slices.DeleteFunc(b.holdsSince(0, facts.Hold{Pins: true}), func(h facts.Hold) bool { return h.On.Asset == asset.ID })...)
@@ -105,9 +107,9 @@ func (b *binder) createFromQuery(asset *facts.Asset, query, aliases, name tree.N
 	}
 }
 
-// possibleTypes returns the workspace's types that a query's outputs may have,
+// possibleTypes appends the workspace's types that a query's outputs may have,
 // since types are not inferred: those that it casts to, and those of what it reads.
-func (b *binder) possibleTypes() (holds []facts.Hold) {
+func (b *binder) possibleTypes(holds []facts.Hold) []facts.Hold {
 	add := func(id columns.ID) {
 		if hold := (facts.Hold{On: id, Doubtful: true}); !slices.Contains(holds, hold) {
 			holds = append(holds, hold)
