@@ -236,7 +236,7 @@ func summarise(related []Related) string {
 	const shown = 3
 	var parts []string
 	for _, r := range related[:min(len(related), shown)] {
-		parts = append(parts, fmt.Sprintf("%s (%s:%d)", r.Who, r.File.Path, r.Line()))
+		parts = append(parts, r.Who+" ("+r.Place()+")")
 	}
 	if more := len(related) - shown; more > 0 {
 		parts = append(parts, fmt.Sprintf("%d more", more))

@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -218,6 +219,9 @@ type Location struct {
 
 // Line returns the line on which the location starts, from 1.
 func (l Location) Line() int { return l.File.Text.Line(l.Span.Start) }
+
+// Place returns the location as people write it: file:line.
+func (l Location) Place() string { return l.File.Path + ":" + strconv.Itoa(l.Line()) }
 
 // Text returns the source that the location covers.
 func (l Location) Text() string { return l.Span.Of(l.File.Text.Content) }

@@ -80,24 +80,29 @@ func (s *Snapshot) gaps(database string, names ...string) []Gap {
 			// Unreadable settings, or an unreadable file, may hide anything. Dynamic SQL stays in its database.
 			everywhere := site.File.Path == config.FileName || database == "" && (name != facts.AnyName || site.Index < 0)
 			concerned := everywhere || site.File.Database == database
-			switch {
-			case site.Index < 0 && !concerned:
-			case site.Index < 0:
+			if site.Index >= 0 {
+				found = append(found, s.gapsIn(site, name, concerned)...)
+			} else if concerned {
 				found = append(found, Gap{Location: Location{File: site.File}, Reason: "a file that is not analysed: " + site.File.Problem})
-			case s.Counts(site):
-				accepted := slices.Contains(site.Step().Ignores, facts.DynamicSQL)
-				for _, gap := range site.Step().Gaps {
-					if concerned != gap.Foreign && (gap.Lasting || s.standing(site)) && slices.Contains(gap.Names, name) && (!gap.Dynamic || !accepted) {
-						found = append(found, s.gapAt(site, gap.Span, gap.Reason))
-						if gap.Lasting {
-							found[len(found)-1].within = ""
-						}
-					}
-				}
 			}
 		}
 	}
 	return sortedGaps(found)
+}
+
+// gapsIn returns a step's gaps that hold a name. concerned means that the name is in reach of the step's database.
+func (s *Snapshot) gapsIn(site Site, name string, concerned bool) (found []Gap) {
+	counts, standing, accepted := s.Counts(site), s.standing(site), slices.Contains(site.Step().Ignores, facts.DynamicSQL)
+	for _, gap := range site.Step().Gaps {
+		switch {
+		case concerned == gap.Foreign || gap.Dynamic && accepted || !slices.Contains(gap.Names, name):
+		case gap.Lasting && counts: // even if what it is in is deleted
+			found = append(found, Gap{Location: site.Locate(gap.Span), Reason: gap.Reason})
+		case standing:
+			found = append(found, s.gapAt(site, gap.Span, gap.Reason))
+		}
+	}
+	return found
 }
 
 func sortedGaps(gaps []Gap) []Gap {

@@ -90,10 +90,12 @@ func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []col
 		}
 	}
 	// What belongs to a table that turns out to go anyway holds nothing back.
-	found.held = slices.DeleteFunc(found.held, func(r Related) bool {
-		holder := s.Entity(r.ID.Asset)
-		return !how.cascade && how.loss == facts.Existence && holder.Owner != "" && slices.Contains(lost, columns.ID{Asset: holder.Owner})
-	})
+	if !how.cascade && how.loss == facts.Existence {
+		found.held = slices.DeleteFunc(found.held, func(r Related) bool {
+			owner := s.Entity(r.ID.Asset).Owner
+			return owner != "" && slices.Contains(lost, columns.ID{Asset: owner})
+		})
+	}
 	for _, id := range lost {
 		if how.loss == facts.Typing || s.Entity(id.Asset) == nil {
 			continue

@@ -78,21 +78,12 @@ func (s *server) warn(message string) {
 	s.notify("window/showMessage", &protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: message})
 }
 
-func (w *workspace) current(ctx context.Context) (*analysis.Snapshot, error) {
-	select {
-	case snapshot := <-w.Snapshot():
-		return snapshot, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
 // plan returns the files to delete and a preview, or why that is not safe.
 func (w *workspace) plan(ctx context.Context, path string, wanted deletion) ([]*analysis.File, string, error) {
 	if err := w.Rescan(ctx); err != nil {
 		return nil, "", err
 	}
-	s, err := w.current(ctx)
+	s, err := await(ctx, w.Snapshot())
 	if err != nil {
 		return nil, "", err
 	}
@@ -177,11 +168,11 @@ func listed(count int, item func(i int) string) string {
 func objections(what string, verdict analysis.Verdict) string {
 	if blockers := verdict.Blockers; len(blockers) > 0 {
 		return "deleting " + what + " breaks:" + listed(len(blockers), func(i int) string {
-			return fmt.Sprintf("%s (%s:%d)", blockers[i].Who, blockers[i].File.Path, blockers[i].Line())
+			return blockers[i].Who + " (" + blockers[i].Place() + ")"
 		})
 	}
 	return "deleting " + what + " may break:" + listed(len(verdict.Gaps), func(i int) string {
-		return fmt.Sprintf("%s (%s:%d)", verdict.Gaps[i].Reason, verdict.Gaps[i].File.Path, verdict.Gaps[i].Line())
+		return verdict.Gaps[i].Reason + " (" + verdict.Gaps[i].Place() + ")"
 	})
 }
 
@@ -195,7 +186,7 @@ func (s *server) willDeleteFiles(params *protocol.DeleteFilesParams) (answer, er
 	}
 	return func(ctx context.Context) (any, error) {
 		for w, named := range leaving {
-			snapshot, err := w.current(ctx)
+			snapshot, err := await(ctx, w.Snapshot())
 			if err != nil {
 				return nil, err
 			}

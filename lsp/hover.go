@@ -29,8 +29,7 @@ func renderHover(v view, d *analysis.Description) string {
 	p.columnList(d)
 	for i, writer := range d.Writers[:min(len(d.Writers), shownWriters)] {
 		if len(d.Writers) > 1 {
-			place := fmt.Sprintf("%s:%d", writer.Statement.File.Path, writer.Statement.Line())
-			p.add("%s %s", p.strong(fmt.Sprintf("Writer %d of %d:", i+1, len(d.Writers))), strings.TrimSpace(writer.Operation+" at "+p.link(place, writer.Statement)))
+			p.add("%s %s", p.strong(fmt.Sprintf("Writer %d of %d:", i+1, len(d.Writers))), strings.TrimSpace(writer.Operation+" at "+p.link(writer.Statement.Place(), writer.Statement)))
 		}
 		p.writer(writer, d, treeLines/min(len(d.Writers), shownWriters))
 	}
@@ -215,7 +214,7 @@ func (p *page) dependents(d *analysis.Description) {
 	}
 	if len(d.Gaps) > 0 {
 		p.add("%s %s", p.strong("May also be used at"), some(len(d.Gaps), shownNames-1, func(i int) string {
-			return p.link(fmt.Sprintf("%s:%d", d.Gaps[i].File.Path, d.Gaps[i].Line()), d.Gaps[i].Location)
+			return p.link(d.Gaps[i].Place(), d.Gaps[i].Location)
 		}))
 	}
 }

@@ -21,6 +21,15 @@ type view struct {
 	offset    int32
 }
 
+func await(ctx context.Context, pending <-chan *analysis.Snapshot) (*analysis.Snapshot, error) {
+	select {
+	case snapshot := <-pending:
+		return snapshot, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 // at answers a request from the snapshot that has every edit before it and none after.
 func (s *server) at(file uri.URI, position protocol.Position, respond func(view) any) (answer, error) {
 	var v view
@@ -31,10 +40,9 @@ func (s *server) at(file uri.URI, position protocol.Position, respond func(view)
 	}
 	pending := v.workspace.Snapshot()
 	return func(ctx context.Context) (any, error) {
-		select {
-		case v.Snapshot = <-pending:
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		var err error
+		if v.Snapshot, err = await(ctx, pending); err != nil {
+			return nil, err
 		}
 		if analysed := v.File(v.path); analysed != nil {
 			v.offset = s.client.offset(analysed.Text, position)

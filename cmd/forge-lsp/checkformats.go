@@ -36,7 +36,7 @@ func (w workspace) printAnnotations(out *output, diagnostics []analysis.Diagnost
 		level := map[facts.Severity]string{facts.Error: "error", facts.Warning: "warning", facts.Info: "notice", facts.Hint: "notice"}[d.Severity]
 		message := d.Message
 		for _, related := range d.Related {
-			message += fmt.Sprintf("\n%s: %s", place(related.Location), related.Message())
+			message += fmt.Sprintf("\n%s: %s", related.Place(), related.Message())
 		}
 		start, end := d.File.Text.Position(d.Span.Start, text.Characters), d.File.Text.Position(d.Span.End, text.Characters)
 		out.line("::%s file=%s,line=%d,col=%d,endLine=%d,endColumn=%d,title=%s::%s", level, annotationProperty.Replace(w.fromHere(d.File.Path)),

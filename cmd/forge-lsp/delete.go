@@ -101,10 +101,10 @@ func (w workspace) printVerdict(out *output, verdict analysis.Verdict) {
 		"unknown": "unknown: no dependent was found, but " + counted(len(verdict.Gaps), "gap") + " could hide one",
 	}[verdict.Outcome()])
 	for _, blocker := range verdict.Blockers {
-		out.line("  %s: %s", place(blocker.Location), blocker.Message())
+		out.line("  %s: %s", blocker.Place(), blocker.Message())
 	}
 	for _, gap := range verdict.Gaps {
-		out.line("  %s: perhaps %s", place(gap.Location), gap.Reason)
+		out.line("  %s: perhaps %s", gap.Place(), gap.Reason)
 	}
 	list := func(title string, count int, item func(i int) string) {
 		for i := range count {

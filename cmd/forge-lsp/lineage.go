@@ -53,7 +53,7 @@ func lineageCommand() *cobra.Command {
 		for _, root := range ids {
 			label := w.Label(root)
 			if at := w.DefinitionOf(root); len(ids) > 1 && at.File != nil {
-				label += " (" + place(at) + ")"
+				label += " (" + at.Place() + ")"
 			}
 			l.draw(branch{label: label, id: root, unfolds: true}, "", "")
 		}
@@ -170,7 +170,7 @@ func (l lineage) unfold(b branch, isRoot bool) branch {
 		if len(writers) == 1 {
 			b.label, b.children = b.label+expression, l.branches(links)
 		} else {
-			b.children = append(b.children, branch{label: writer.Operation + " at " + place(writer.Statement) + expression, children: l.branches(links)})
+			b.children = append(b.children, branch{label: writer.Operation + " at " + writer.Statement.Place() + expression, children: l.branches(links)})
 		}
 	}
 	return b
@@ -196,13 +196,13 @@ func (l lineage) branches(links []analysis.Link) []branch {
 	links = slices.Clone(links)
 	slices.SortStableFunc(links, func(a, b analysis.Link) int { return int(a.Role) - int(b.Role) })
 	for _, link := range links {
-		name := place(link.At)
+		name := link.At.Place()
 		if link.To.Asset != "" {
 			name = l.Label(link.To)
 		}
 		// A title alone does not say where to look.
 		if at := l.DefinitionOf(link.To); link.To.IsColumn() && l.ColumnKind(link.To) == "field" && at.File != nil && len(l.trace.Links[link.To]) == 0 {
-			name += " (" + place(at) + ")"
+			name += " (" + at.Place() + ")"
 		}
 		if status := statusUnlessVerified(link.Status); status != "" {
 			name += " (" + status + ")"

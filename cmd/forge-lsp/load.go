@@ -73,7 +73,7 @@ func loadSettled(ctx context.Context, arguments []string) (workspace, error) {
 		return w, err
 	}
 	if problems := w.Diagnostics(config.FileName); len(problems) > 0 {
-		return w, fmt.Errorf("%s: %s", place(problems[0].Location), problems[0].Message)
+		return w, fmt.Errorf("%s: %s", problems[0].Place(), problems[0].Message)
 	}
 	return w, nil
 }

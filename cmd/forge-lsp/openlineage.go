@@ -137,7 +137,7 @@ func (o openLineage) events(jobs []analysis.Job) (events []jobEvent, gaps []stri
 		}
 		events = append(events, event)
 		for _, column := range job.Unresolved {
-			gaps = append(gaps, fmt.Sprintf("%s: left out %s.%s, whose inputs could not be established", place(job.Statement), job.Output.Name, column))
+			gaps = append(gaps, fmt.Sprintf("%s: left out %s.%s, whose inputs could not be established", job.Statement.Place(), job.Output.Name, column))
 		}
 	}
 	return events, gaps

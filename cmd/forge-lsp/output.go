@@ -14,8 +14,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
-
-	"forge-lsp/analysis"
 )
 
 // output is a report's standard output. Its writer keeps the first error for Flush.
@@ -107,10 +105,6 @@ func (o *output) table(rows [][]string) {
 		}
 		o.line("%s", strings.TrimRight(text.String(), " "))
 	}
-}
-
-func place(location analysis.Location) string {
-	return fmt.Sprintf("%s:%d", location.File.Path, location.Line())
 }
 
 func counted(count int, noun string) string {

@@ -37,15 +37,15 @@ func (b *builder) rowOf(connector *model) (row []member, known bool) {
 	return fields.members, !fields.open
 }
 
-func (b *builder) definedInSQL(sink *model) bool {
-	return b.env.Populated(facts.Name{Schema: plugin.Any, Local: sink.Table.Text})
+func (b *builder) definedInSQL() bool {
+	return b.env.Populated(facts.Name{Schema: plugin.Any, Local: b.Table.Text})
 }
 
 // declareTable defines the table, if no SQL does and this is the first sink to name it.
 func (b *builder) declareTable() {
 	table := tableOutline(b.model)
 	sinks := b.env.Declared(table.Name)
-	if len(sinks) == 0 || modelOf(sinks[0].Asset) != b.model || b.definedInSQL(b.model) {
+	if len(sinks) == 0 || modelOf(sinks[0].Asset) != b.model || b.definedInSQL() {
 		return
 	}
 	table.Open, table.Detail = false, nil
@@ -97,7 +97,7 @@ func (b *builder) bindSink() {
 	for _, table := range former {
 		b.refer(b.symbol(table), b.Table.Span, facts.Write, columns.Unresolved)
 	}
-	if !b.definedInSQL(b.model) {
+	if !b.definedInSQL() {
 		b.mayUseElsewhere(b.Table.Text)
 	}
 	row, known := b.rowOf(b.model)
