@@ -25,6 +25,18 @@ const (
 	shownItems = 20
 )
 
+func (s *server) deleting() feature {
+	return feature{
+		handlers: map[string]handler{"workspace/willDeleteFiles": decoded(s.willDeleteFiles), "workspace/executeCommand": s.executeCommand},
+		advertise: func(offered *protocol.ServerCapabilities) {
+			offered.ExecuteCommandProvider = protocol.ExecuteCommandOptions{Commands: []string{deleteCommand}}
+			offered.Workspace.FileOperations = &protocol.FileOperationOptions{
+				WillDelete: protocol.FileOperationRegistrationOptions{Filters: []protocol.FileOperationFilter{{Pattern: protocol.FileOperationPattern{Glob: "**"}}}},
+			}
+		},
+	}
+}
+
 // deletion is the argument of deleteCommand.
 type deletion struct {
 	URI     uri.URI `json:"uri"`

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 
@@ -66,6 +67,18 @@ type client struct {
 	deletesFiles bool
 	// hidesLinks means that link targets take up room in a hover although they are not shown.
 	hidesLinks bool
+	// initializeParams answers any other question about it.
+	*initializeParams
+}
+
+// feature is a group of requests, with what tells the client of them.
+type feature struct {
+	handlers  map[string]handler
+	advertise func(*protocol.ServerCapabilities) // may be nil
+}
+
+func (s *server) features() []feature {
+	return []feature{s.deleting(), s.reading(), s.graphing()}
 }
 
 // ErrNoShutdown means that the client left without asking the server to shut down.
@@ -87,8 +100,6 @@ func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) e
 		"textDocument/didClose":               notification(s.didClose),
 		"workspace/didChangeWatchedFiles":     notification(s.didChangeWatchedFiles),
 		"workspace/didChangeWorkspaceFolders": notification(s.didChangeWorkspaceFolders),
-		"workspace/willDeleteFiles":           decoded(s.willDeleteFiles),
-		"workspace/executeCommand":            s.executeCommand,
 		"textDocument/definition":             decoded(s.definition),
 		"textDocument/references":             decoded(s.references),
 		"textDocument/hover":                  decoded(s.hover),
@@ -96,6 +107,9 @@ func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) e
 		"textDocument/prepareCallHierarchy":   decoded(s.prepareCallHierarchy),
 		"callHierarchy/incomingCalls":         decoded(s.incomingCalls),
 		"callHierarchy/outgoingCalls":         decoded(s.outgoingCalls),
+	}
+	for _, f := range s.features() {
+		maps.Copy(s.handlers, f.handlers)
 	}
 	s.connection.Go(context.WithoutCancel(ctx), d.handle)
 
@@ -168,10 +182,11 @@ func (s *server) initialize(raw []byte) (answer, error) {
 	s.state = running
 	formats := []string{"textDocument", "hover", "contentFormat"}
 	s.client = client{
-		progress:     params.capability("window", "workDoneProgress") == true,
-		markdown:     params.offers("markdown", formats...) || params.capability(formats...) == nil,
-		deletesFiles: params.offers("delete", "workspace", "workspaceEdit", "resourceOperations"),
-		hidesLinks:   params.ClientInfo.Name == "Neovim",
+		progress:         params.capability("window", "workDoneProgress") == true,
+		markdown:         params.offers("markdown", formats...) || params.capability(formats...) == nil,
+		deletesFiles:     params.offers("delete", "workspace", "workspaceEdit", "resourceOperations"),
+		initializeParams: &params,
+		hidesLinks:       params.ClientInfo.Name == "Neovim",
 	}
 	encoding := protocol.PositionEncodingKindUTF16
 	if params.offers("utf-8", "general", "positionEncodings") {
@@ -192,19 +207,20 @@ func (s *server) initialize(raw []byte) (answer, error) {
 			TextDocumentSync: &protocol.TextDocumentSyncOptions{
 				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: protocol.Boolean(true),
 			},
-			HoverProvider:          protocol.Boolean(true),
-			DefinitionProvider:     protocol.Boolean(true),
-			ReferencesProvider:     protocol.Boolean(true),
-			CodeActionProvider:     protocol.Boolean(true),
-			CallHierarchyProvider:  protocol.Boolean(true),
-			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: []string{deleteCommand}},
+			HoverProvider:         protocol.Boolean(true),
+			DefinitionProvider:    protocol.Boolean(true),
+			ReferencesProvider:    protocol.Boolean(true),
+			CodeActionProvider:    protocol.Boolean(true),
+			CallHierarchyProvider: protocol.Boolean(true),
 			Workspace: &protocol.WorkspaceOptions{
-				FileOperations: &protocol.FileOperationOptions{
-					WillDelete: protocol.FileOperationRegistrationOptions{Filters: []protocol.FileOperationFilter{{Pattern: protocol.FileOperationPattern{Glob: "**"}}}},
-				},
 				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 			},
 		},
+	}
+	for _, f := range s.features() {
+		if f.advertise != nil {
+			f.advertise(&result.Capabilities)
+		}
 	}
 	return func(context.Context) (any, error) { return result, nil }, nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/text"
 )
@@ -27,6 +29,7 @@ func (c *Client) Show(location Location) string {
 //	diagnostics
 //	edit FILE OLD => NEW
 //	act FILE CURSOR => TITLE
+//	request FILE CURSOR => METHOD [JSON with more parameters]
 //	save|close|willDelete FILE
 func (c *Client) Run(command string) (string, error) {
 	verb, rest, _ := strings.Cut(command, " ")
@@ -58,6 +61,8 @@ func (c *Client) Run(command string) (string, error) {
 	case "act":
 		cursor, title, _ := strings.Cut(argument, " => ")
 		return c.act(path, cursor, title)
+	case "request":
+		return c.request(path, argument)
 	case "willDelete":
 		return c.messagesOf("workspace/willDeleteFiles", Object{"files": []Object{{"uri": c.URI(path)}}})
 	case "diagnostics":
@@ -70,8 +75,24 @@ func (c *Client) Run(command string) (string, error) {
 	case "close":
 		return "", c.Discard(path)
 	default:
-		return "", fmt.Errorf("unknown command %q", verb)
+		return c.read(verb, path, argument)
 	}
+}
+
+// request shows the answer to any request about a cursor, as JSON.
+func (c *Client) request(path, argument string) (string, error) {
+	cursor, call, _ := strings.Cut(argument, " => ")
+	method, more, _ := strings.Cut(call, " ")
+	params, err := c.At(path, cursor)
+	if err == nil && more != "" {
+		err = json.Unmarshal([]byte(more), &params)
+	}
+	var result any
+	if err == nil {
+		err = c.Call(method, params, &result)
+	}
+	shown, _ := json.Marshal(result, json.Deterministic(true)) // it came from JSON
+	return strings.ReplaceAll(string(shown), c.URI(".")+"/", ""), err
 }
 
 func (c *Client) showDiagnostics() (string, error) {

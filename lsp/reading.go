@@ -1,0 +1,3 @@
+package lsp
+
+func (s *server) reading() feature { return feature{} }
