@@ -27,7 +27,11 @@ const (
 
 func (s *server) deleting() feature {
 	return feature{
-		handlers: map[string]handler{"workspace/willDeleteFiles": decoded(s.willDeleteFiles), "workspace/executeCommand": s.executeCommand},
+		handlers: map[string]handler{
+			"workspace/willDeleteFiles": decoded(s.willDeleteFiles),
+			"workspace/executeCommand":  s.executeCommand,
+			"forge/deletePlan":          s.deletePlan,
+		},
 		advertise: func(offered *protocol.ServerCapabilities) {
 			offered.ExecuteCommandProvider = protocol.ExecuteCommandOptions{Commands: []string{deleteCommand}}
 			offered.Workspace.FileOperations = &protocol.FileOperationOptions{
@@ -42,6 +46,12 @@ type deletion struct {
 	URI     uri.URI `json:"uri"`
 	Name    string  `json:"name"`
 	Cascade bool    `json:"cascade"`
+	// Previewed is the fingerprint of a plan that the user has agreed to. Without it the command asks.
+	Previewed string `json:"previewed,omitzero"`
+}
+
+func (d deletion) command(title string) map[string]any {
+	return map[string]any{"title": title, "command": deleteCommand, "arguments": []deletion{d}}
 }
 
 // deleteActions offers to delete the artifact that a file is, on the line of its identity.
@@ -58,9 +68,8 @@ func (v view) deleteActions(within protocol.Range) (actions []map[string]any) {
 		if cascade {
 			title += ", with what nothing else holds"
 		}
-		actions = append(actions, map[string]any{"title": title, "kind": protocol.CodeActionKindRefactor, "command": map[string]any{
-			"title": title, "command": deleteCommand, "arguments": []deletion{{v.workspace.uriOf(v.path), v.Name(id), cascade}},
-		}})
+		wanted := deletion{URI: v.workspace.uriOf(v.path), Name: v.Name(id), Cascade: cascade}
+		actions = append(actions, map[string]any{"title": title, "kind": protocol.CodeActionKindRefactor, "command": wanted.command(title)})
 	}
 	return actions
 }
@@ -71,7 +80,7 @@ func (s *server) executeCommand(raw []byte) (answer, error) {
 		Arguments [1]deletion `json:"arguments"`
 	}
 	if err := json.Unmarshal(raw, &params); err != nil || params.Command != deleteCommand {
-		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "the only command is "+deleteCommand+", with the argument of its code action")
+		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "the only command is "+deleteCommand+", with the argument of its code action or plan")
 	}
 	wanted := params.Arguments[0]
 	w, path := s.locate(filePath(wanted.URI))
@@ -90,65 +99,72 @@ func (s *server) warn(message string) {
 	s.notify("window/showMessage", &protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: message})
 }
 
-// plan returns the files to delete and a preview, or why that is not safe.
-func (w *workspace) plan(ctx context.Context, path string, wanted deletion) ([]*analysis.File, string, error) {
-	if err := w.Rescan(ctx); err != nil {
-		return nil, "", err
+// checkDeletion looks at the disk again, and returns a verdict that can be carried out, or why there is none.
+func (w *workspace) checkDeletion(ctx context.Context, path string, wanted deletion) (s *analysis.Snapshot, verdict analysis.Verdict, err error) {
+	if err = w.Rescan(ctx); err == nil {
+		s, err = await(ctx, w.Snapshot())
 	}
-	s, err := await(ctx, w.Snapshot())
 	if err != nil {
-		return nil, "", err
+		return nil, verdict, err
 	}
 	id, found := s.ArtifactOf(path)
 	if !found || s.Name(id) != wanted.Name {
-		return nil, "", errors.New(inert(path) + " no longer holds that artifact")
+		return nil, verdict, errors.New(inert(path) + " no longer holds that artifact")
 	}
-	verdict := s.Verdict([]columns.ID{id}, wanted.Cascade)
-	phrases := func(ids []columns.ID) string { return listed(len(ids), func(i int) string { return s.Phrase(ids[i]) }) }
-	switch {
+	switch verdict = s.Verdict([]columns.ID{id}, wanted.Cascade); {
 	case verdict.Outcome() != "safe":
-		return nil, "", errors.New(objections(inert(s.Phrase(id)), verdict))
+		err = errors.New(objections(inert(s.Phrase(id)), verdict))
 	case verdict.Sharing != nil:
-		return nil, "", errors.New("its file also holds what would stay:" + phrases(verdict.Sharing))
+		err = errors.New("its file also holds what would stay:" + listedPhrases(s, verdict.Sharing))
+	case wanted.Previewed != "" && wanted.Previewed != fingerprint(s, verdict):
+		err = errors.New("the workspace has changed since the preview")
 	}
-	preview := "This deletes:" + phrases(verdict.Deletes) + "\nFiles:" + listed(len(verdict.Files), func(i int) string { return verdict.Files[i].Path })
+	return s, verdict, err
+}
+
+// confirmDeletion shows what a verdict deletes and keeps, and reports whether the user agrees.
+func (w *workspace) confirmDeletion(ctx context.Context, s *analysis.Snapshot, verdict analysis.Verdict) (bool, error) {
+	preview := "This deletes:" + listedPhrases(s, verdict.Deletes) + "\nFiles:" + listed(len(verdict.Files), func(i int) string { return verdict.Files[i].Path })
 	if len(verdict.Keeps) > 0 {
 		preview += "\nThis keeps:" + listed(len(verdict.Keeps), func(i int) string {
 			return s.Phrase(verdict.Keeps[i].ID) + ", held by " + strings.Join(s.Holders(verdict.Keeps[i], s.Phrase), ", ")
 		})
 	}
-	return verdict.Files, preview, nil
+	var choice *protocol.MessageActionItem
+	question := &protocol.ShowMessageRequestParams{Type: protocol.MessageTypeInfo, Message: preview, Actions: []protocol.MessageActionItem{{Title: confirmation}}}
+	_, err := w.server.connection.Call(ctx, "window/showMessageRequest", question, &choice)
+	return err == nil && choice != nil && choice.Title == confirmation, err
 }
 
 func (w *workspace) deleteSafely(ctx context.Context, path string, wanted deletion) error {
-	files, preview, err := w.plan(ctx, path, wanted)
+	s, verdict, err := w.checkDeletion(ctx, path, wanted)
 	if err != nil {
 		return err
 	}
-	var choice *protocol.MessageActionItem
-	question := &protocol.ShowMessageRequestParams{Type: protocol.MessageTypeInfo, Message: preview, Actions: []protocol.MessageActionItem{{Title: confirmation}}}
-	if _, err := w.server.connection.Call(ctx, "window/showMessageRequest", question, &choice); err != nil || choice == nil || choice.Title != confirmation {
+	if wanted.Previewed != "" {
+		return w.deleteFiles(ctx, verdict.Files)
+	}
+	if agreed, err := w.confirmDeletion(ctx, s, verdict); !agreed {
 		return err
 	}
-	// The user may have taken a while.
-	now, _, err := w.plan(ctx, path, wanted)
-	if err != nil {
-		return err
-	}
-	if !slices.EqualFunc(files, now, func(a, b *analysis.File) bool { return a.Path == b.Path }) {
-		return errors.New("the workspace has changed since the preview")
-	}
+	// The user may have taken a while, so the plan is checked again.
+	wanted.Previewed = fingerprint(s, verdict)
+	return w.deleteSafely(ctx, path, wanted)
+}
+
+// deleteFiles keeps copies, and then has the editor delete the files.
+func (w *workspace) deleteFiles(ctx context.Context, files []*analysis.File) error {
 	trash, err := w.server.NewTrash()
-	changes := make([]map[string]any, len(now))
-	for i := 0; i < len(now) && err == nil; i++ {
+	changes := make([]map[string]any, len(files))
+	for i := 0; i < len(files) && err == nil; i++ {
 		var saved []byte
-		if saved, err = os.ReadFile(filepath.Join(w.root, filepath.FromSlash(now[i].Path))); err == nil {
-			err = trash.Keep(now[i].Path, saved)
+		if saved, err = os.ReadFile(filepath.Join(w.root, filepath.FromSlash(files[i].Path))); err == nil {
+			err = trash.Keep(files[i].Path, saved)
 		}
-		if err == nil && string(saved) != now[i].Raw() {
-			err = trash.Keep(now[i].Path+".unsaved", []byte(now[i].Raw()))
+		if err == nil && string(saved) != files[i].Raw() {
+			err = trash.Keep(files[i].Path+".unsaved", []byte(files[i].Raw()))
 		}
-		changes[i] = map[string]any{"kind": "delete", "uri": w.uriOf(now[i].Path)}
+		changes[i] = map[string]any{"kind": "delete", "uri": w.uriOf(files[i].Path)}
 	}
 	if err != nil {
 		return fmt.Errorf("no copy could be kept: %w", err)
@@ -175,6 +191,10 @@ func listed(count int, item func(i int) string) string {
 		fmt.Fprintf(&text, "\n• and %d more, which forge-lsp delete lists", count-shownItems)
 	}
 	return text.String()
+}
+
+func listedPhrases(s *analysis.Snapshot, ids []columns.ID) string {
+	return listed(len(ids), func(i int) string { return s.Phrase(ids[i]) })
 }
 
 func objections(what string, verdict analysis.Verdict) string {
