@@ -4,6 +4,7 @@
 package artifact
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -44,11 +45,16 @@ func (Plugin) Parse(source plugin.Source, _ plugin.Unit) plugin.Unit {
 
 // Decode implements plugin.Plugin.
 func (Plugin) Decode(source plugin.Source, encoded []byte) (plugin.Unit, error) {
-	var found document
-	if err := json.Unmarshal(encoded, &found); err != nil {
+	var found *document
+	if string(encoded) == readAgain {
+		found = readJSONFile(source.Path, source.Text)
+	} else if err := json.Unmarshal(encoded, &found); err != nil {
 		return nil, err
 	}
-	return newUnit(source, &found), nil
+	if found == nil {
+		return nil, errors.New("the entry is of no artifact")
+	}
+	return newUnit(source, found), nil
 }
 
 // Plan implements plugin.Plugin. Artifacts have no order.
@@ -56,9 +62,10 @@ func (Plugin) Plan([]plugin.Outline) plugin.Plan { return plugin.Plan{} }
 
 type unit struct {
 	*document
-	folder string
-	models []*model
-	steps  []plugin.Step
+	folder  string
+	xsdFile bool
+	models  []*model
+	steps   []plugin.Step
 }
 
 // model is an artifact in its file. Other files see it as the Detail of its outline.
@@ -98,6 +105,9 @@ func (u *unit) newModel(file string, a *artifact) *model {
 		Name: urnName(a.Name), Kind: facts.Kind(a.Kind), Version: a.Version,
 	}}
 	m.asset.Detail = m
+	if a.Shape != nil {
+		m.asset.Columns = slices.Grow(m.asset.Columns, len(a.Shape.Fields))
+	}
 	listed := map[string]bool{}
 	list := func(name, declaredType string) {
 		if !listed[name] {
@@ -133,7 +143,7 @@ func (m *model) declarations(file string) []plugin.Declaration {
 	}
 	for _, r := range m.References {
 		if r.Type == graph.PipelineNode && r.Name == "mapping" {
-			names = append(names, usersOf(m.targetName(r)))
+			names = append(names, usersOf(m.requestOf(r).name))
 		}
 	}
 	declares := make([]plugin.Declaration, len(names))
@@ -144,7 +154,7 @@ func (m *model) declarations(file string) []plugin.Declaration {
 }
 
 func newUnit(source plugin.Source, found *document) *unit {
-	u := &unit{document: found, folder: path.Dir(source.Path)}
+	u := &unit{document: found, folder: path.Dir(source.Path), xsdFile: isXSD(source.Path)}
 	add := func(m *model, phase plugin.Phase, run func(*builder), declares ...plugin.Declaration) {
 		u.steps = append(u.steps, plugin.Step{Span: facts.Span{End: int32(len(source.Text))}, Phase: phase, Declares: declares, Binder: &task{m, run}})
 	}
@@ -200,7 +210,13 @@ func (u *unit) Traits() plugin.Traits { return nil }
 
 func (u *unit) In(plugin.Setting, plugin.Unit) plugin.Unit { return u }
 
+// readAgain is the whole cache entry of a JSON document, which is quicker to read than to decode.
+const readAgain = "\x00"
+
 func (u *unit) Encode() []byte {
+	if !u.xsdFile {
+		return []byte(readAgain)
+	}
 	encoded, _ := json.Marshal(u.document, jsontext.AllowInvalidUTF8(true)) // a document always marshals
 	return encoded
 }

@@ -19,10 +19,12 @@ type task struct {
 // builder gathers the facts of one step.
 type builder struct {
 	*model
-	text  string
-	env   plugin.Env
-	out   *facts.Facts
-	slots map[columns.ID]columns.Slot
+	text string
+	env  plugin.Env
+	out  *facts.Facts
+	// slots finds the first indexed symbols, once there are many.
+	slots   map[columns.ID]columns.Slot
+	indexed int
 	// The fields below keep what would otherwise be worked out again for each path.
 	records map[*shape]*record
 	origins map[*model][][]placed
@@ -32,7 +34,7 @@ type builder struct {
 
 // Bind implements plugin.Binder.
 func (t *task) Bind(text string, env plugin.Env) *facts.Facts {
-	b := builder{model: t.model, text: text, env: env, out: &facts.Facts{Subject: columns.NoSlot}, slots: map[columns.ID]columns.Slot{}}
+	b := builder{model: t.model, text: text, env: env, out: &facts.Facts{Subject: columns.NoSlot}}
 	t.run(&b)
 	slices.SortStableFunc(b.out.Derivations, func(x, y columns.Derivation) int { return cmp.Compare(x.Target, y.Target) })
 	return b.out
@@ -51,11 +53,35 @@ func remembered[K comparable, V any](cache *map[K]V, key K, compute func() V) V 
 	return value
 }
 
+// slotOf returns the symbol with an ID, or columns.NoSlot.
+func (b *builder) slotOf(id columns.ID) columns.Slot {
+	const scanLimit = 16
+	symbols := b.out.Symbols
+	if len(symbols) <= scanLimit {
+		for i := range slices.Backward(symbols) {
+			if symbols[i].ID == id {
+				return columns.Slot(i)
+			}
+		}
+		return columns.NoSlot
+	}
+	if b.slots == nil {
+		b.slots = make(map[columns.ID]columns.Slot, cap(symbols))
+	}
+	for ; b.indexed < len(symbols); b.indexed++ {
+		b.slots[symbols[b.indexed].ID] = columns.Slot(b.indexed)
+	}
+	if at, known := b.slots[id]; known {
+		return at
+	}
+	return columns.NoSlot
+}
+
 func (b *builder) add(symbol facts.Symbol) columns.Slot {
-	at, known := b.slots[symbol.ID]
-	if !known {
+	at := b.slotOf(symbol.ID)
+	if at == columns.NoSlot {
 		at, symbol.Namesake = columns.Slot(len(b.out.Symbols)), columns.NoSlot
-		b.slots[symbol.ID], b.out.Symbols = at, append(b.out.Symbols, symbol)
+		b.out.Symbols = append(b.out.Symbols, symbol)
 	}
 	return at
 }
@@ -100,7 +126,7 @@ func (b *builder) derive(target columns.Slot, derivation columns.Derivation) {
 	})
 	derivation.Inputs = slices.Compact(derivation.Inputs)
 	b.out.Derivations = append(b.out.Derivations, derivation)
-	operation, owner := &b.out.Operations[derivation.Operation], b.slots[b.out.Symbols[target].ID.Whole()]
+	operation, owner := &b.out.Operations[derivation.Operation], b.slotOf(b.out.Symbols[target].ID.Whole())
 	if !slices.Contains(operation.Outputs, owner) {
 		operation.Outputs = append(operation.Outputs, owner)
 	}

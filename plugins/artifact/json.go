@@ -5,6 +5,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -65,13 +66,33 @@ type problem struct {
 	Message string
 }
 
-// parseJSON returns all that comes before any error.
-func parseJSON(text string) (root *value, failure *problem) {
-	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	var (
-		open []*value
-		key  *value
-	)
+// jsonParser reuses its memory, so a tree is good only until the parser's next text.
+type jsonParser struct {
+	reader  strings.Reader
+	decoder jsontext.Decoder
+	values  []*value
+	used    int
+}
+
+var jsonParsers = sync.Pool{New: func() any { return new(jsonParser) }}
+
+func (p *jsonParser) newValue(kind jsontext.Kind, span facts.Span) *value {
+	if p.used == len(p.values) {
+		p.values = append(p.values, new(value))
+	}
+	v := p.values[p.used]
+	*v, p.used = value{kind: kind, span: span, children: v.children[:0]}, p.used+1
+	return v
+}
+
+// parse returns all that comes before any error.
+func (p *jsonParser) parse(text string) (root *value, failure *problem) {
+	p.used = 0
+	p.reader.Reset(text)
+	decoder := &p.decoder
+	decoder.Reset(&p.reader, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	open := make([]*value, 0, 16)
+	var key *value
 	for {
 		before := int(decoder.InputOffset())
 		token, err := decoder.ReadToken()
@@ -89,11 +110,14 @@ func parseJSON(text string) (root *value, failure *problem) {
 			open[len(open)-1].end, open = int32(end), open[:len(open)-1]
 			continue
 		}
-		v := &value{kind: kind, span: facts.Span{Start: int32(end - len(strings.TrimLeft(text[before:end], " \t\r\n,:"))), End: int32(end)}}
+		v := p.newValue(kind, facts.Span{Start: int32(end - len(strings.TrimLeft(text[before:end], " \t\r\n,:"))), End: int32(end)})
 		if kind == '"' {
 			v.span.Start++
 			v.span.End--
-			v.text = token.String()
+			// Most strings mean what they spell, and need no copy.
+			if v.text = v.span.Of(text); strings.Contains(v.text, `\`) || !utf8.ValidString(v.text) {
+				v.text = token.String()
+			}
 		}
 		switch {
 		case root == nil:

@@ -37,7 +37,7 @@ var kindsBySchema = map[string]string{
 	coreHost + "/core/dashboard/v1":                 kindDashboard,
 }
 
-// document is all that is kept of a file. Its JSON is the parse cache's entry.
+// document is all that is kept of a file. For an XSD, its JSON is the parse cache's entry.
 type document struct {
 	Artifacts []artifact
 	// Manifest means that the file makes its folder a package.
@@ -131,7 +131,9 @@ func readJSONFile(path, text string) *document {
 		(!strings.Contains(text, `"nodes"`) || !strings.Contains(text, `"model"`)) && !strings.Contains(text, `"members"`) {
 		return nil
 	}
-	root, failure := parseJSON(text)
+	parser := jsonParsers.Get().(*jsonParser)
+	defer jsonParsers.Put(parser)
+	root, failure := parser.parse(text)
 	if root.get("type") != nil && root.get("members") != nil {
 		if root.get("members").is('{') && strings.HasSuffix("/"+path, "/manifest.json") {
 			return &document{Manifest: true}

@@ -22,20 +22,26 @@ type resolution struct {
 	severity facts.Severity
 }
 
-// targetName returns the name under which a reference's target is declared, or no name if it is malformed.
-func (m *model) targetName(r reference) facts.Name {
-	switch parsed, isURN := graph.ParseURN(r.To); {
+// request is what a reference asks for.
+type request struct {
+	// name is the one under which it is declared. A malformed reference has none.
+	name  facts.Name
+	urn   graph.URN
+	isURN bool
+}
+
+func (m *model) requestOf(r reference) (wanted request) {
+	switch wanted.urn, wanted.isURN = graph.ParseURN(r.To); {
 	case r.File:
-		return fileName(path.Join(m.file.folder, r.To))
-	case isURN:
-		return urnName(parsed.Logical)
+		wanted.name = fileName(path.Join(m.file.folder, r.To))
+	case wanted.isURN:
+		wanted.name = urnName(wanted.urn.Logical)
 	case r.Titled != "":
-		return m.file.packageName(r.Titled, r.To)
+		wanted.name = m.file.packageName(r.Titled, r.To)
 	case r.Type == graph.XSDImport:
-		return namespaceName(r.To)
-	default:
-		return facts.Name{}
+		wanted.name = namespaceName(r.To)
 	}
+	return wanted
 }
 
 // referent returns the Element or DataStructure that an artifact's edge of one type leads to. Either may be nil.
@@ -63,13 +69,13 @@ func (m *model) resolve(r reference, env plugin.Env) resolution {
 		member := m.file.models[r.Member-1].asset
 		return resolution{name: member.Name, asset: member}
 	}
-	found := resolution{name: m.targetName(r), severity: facts.Error}
+	wanted := m.requestOf(r)
+	found := resolution{name: wanted.name, severity: facts.Error}
 	if found.name == (facts.Name{}) {
 		found.message = fmt.Sprintf("%q is not a well-formed URN: urn:core:scope:owner:type:domain:name, then a version if any", r.To)
 		return found
 	}
-	parsed, isURN := graph.ParseURN(r.To)
-	candidates := env.Declared(found.name)
+	parsed, candidates := wanted.urn, env.Declared(found.name)
 	if found.asset = pick(candidates, parsed); parsed.Pinned() {
 		found.current = pick(candidates, graph.URN{})
 	}
@@ -80,7 +86,7 @@ func (m *model) resolve(r reference, env plugin.Env) resolution {
 	case len(candidates) > 0:
 		found.near = true
 		found.message = fmt.Sprintf("%s has no version %s; the workspace has %s", parsed.Logical, parsed.Version, versions(candidates))
-	case isURN:
+	case wanted.isURN:
 		found.message = fmt.Sprintf("no %s in the workspace has the URN %s", parsed.Kind, parsed.Logical)
 	case r.Titled == "":
 		found.message = fmt.Sprintf("no XSD in the workspace has the target namespace %q", r.To)

@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"forge-lsp/analysis/facts"
@@ -43,6 +44,7 @@ func readShape(schema *value) *shape {
 	for _, keyword := range schema.each('{') {
 		switch keyword.key {
 		case "properties":
+			found.Fields = slices.Grow(found.Fields, len(keyword.each('{')))
 			for _, property := range keyword.each('{') {
 				found.Fields = append(found.Fields, readField(property))
 			}

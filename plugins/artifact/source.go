@@ -91,10 +91,8 @@ func (b *builder) bindSource() {
 // adopt takes over the facts of the query.
 func (b *builder) adopt(found *facts.Facts) {
 	b.out = found
-	for i, symbol := range found.Symbols {
-		if found.Symbols[i].Definition = (facts.Span{}); symbol.ID.Asset != "" {
-			b.slots[symbol.ID] = columns.Slot(i)
-		}
+	for i := range found.Symbols {
+		found.Symbols[i].Definition = facts.Span{}
 	}
 	for i, r := range found.References {
 		found.References[i].Span = b.outward(r.Span)
