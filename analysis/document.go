@@ -9,10 +9,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"runtime"
-	"runtime/debug"
 	"sync"
-	"sync/atomic"
 
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/analysis/text"
@@ -120,34 +117,4 @@ func (all Plugins) parse(path string, input *Input, previous *Document, cache Ca
 		return nil
 	}
 	return document
-}
-
-// Parallel calls work for each number below count, on all cores. A panic in
-// work is raised again in the caller.
-func Parallel(count int, work func(i int)) {
-	if count == 0 {
-		return
-	}
-	var (
-		next    atomic.Int64
-		helpers sync.WaitGroup
-		failure atomic.Pointer[string]
-	)
-	drain := func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				failure.Store(new(fmt.Sprint(cause, "\n", string(debug.Stack()))))
-			}
-		}()
-		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-			work(i)
-		}
-	}
-	for range min(runtime.GOMAXPROCS(0), count) - 1 {
-		helpers.Go(drain)
-	}
-	drain()
-	if helpers.Wait(); failure.Load() != nil {
-		panic(*failure.Load())
-	}
 }

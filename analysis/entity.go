@@ -136,23 +136,16 @@ func (s *Snapshot) called(database string, name facts.Name) []*Entity {
 
 // Entities returns the assets of the final state, external ones included, by name.
 func (s *Snapshot) Entities() []*Entity {
-	var entities []*Entity
-	seen := map[string]bool{}
-	for file := range s.files.values() {
-		for _, p := range file.postings {
-			if p.kind != mentions || seen[p.value] {
-				continue
-			}
-			seen[p.value] = true
-			if entity := s.Entity(columns.AssetID(p.value)); !entity.Gone && !s.shadowed(entity) {
-				entities = append(entities, entity)
-			}
+	migrated := slices.ContainsFunc(slices.Collect(s.files.values()), func(file *File) bool { return file.History })
+	ids := s.index.values(mentions)
+	entities := make([]*Entity, len(ids))
+	Parallel(len(ids), func(i int) {
+		if entity := s.Entity(columns.AssetID(ids[i])); !entity.Gone && (!migrated || !s.shadowed(entity)) {
+			entities[i] = entity
 		}
-	}
-	slices.SortFunc(entities, func(a, b *Entity) int {
-		return cmp.Or(strings.Compare(a.Name.String(), b.Name.String()), cmp.Compare(a.ID, b.ID))
 	})
-	return entities
+	return sortedByName(slices.DeleteFunc(entities, func(e *Entity) bool { return e == nil }),
+		func(e *Entity) string { return e.Name.String() }, func(a, b *Entity) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 // shadowed reports whether an asset is a dump's copy of one that migrations make.

@@ -19,7 +19,13 @@ type env struct {
 	phase    plugin.Phase
 	lookups  []lookup
 	asked    map[question]int // indexes lookups, once there are many
+	manner   manner
+	// blocked means that an answer was wrong, since it needed a sequence that a step bound alone may not touch.
+	blocked bool
 }
+
+// scanLimit is how many look-ups are searched one by one.
+const scanLimit = 32
 
 type questionKind uint8
 
@@ -73,9 +79,8 @@ func (e *env) Table(id columns.AssetID) *facts.Asset {
 }
 
 func (e *env) ask(q question) []plugin.Answer {
-	const scanLimit = 32
-	for _, earlier := range e.lookups[:min(len(e.lookups), scanLimit)] {
-		if earlier.question == q {
+	for i := range min(len(e.lookups), scanLimit) {
+		if earlier := &e.lookups[i]; earlier.question == q {
 			return earlier.answers
 		}
 	}
@@ -252,8 +257,9 @@ func (e *env) nearest(name facts.Name, scripts []declared, bind bool) []plugin.A
 // exported returns what another script leaves name meaning. It binds that
 // script only as far as needed, so two files may each use a part of the other.
 func (e *env) exported(name facts.Name, d declared, bind bool) write {
-	if bind {
-		other := d.file.sequence
+	if other := d.file.sequence; bind && e.manner == alone && other.dirty {
+		e.blocked = true
+	} else if bind {
 		end := max(d.file.position(d.step), other.lastAlter) + 1
 		if len(other.files) > 1 {
 			for _, again := range e.declarationsOf(name) {

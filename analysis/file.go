@@ -110,33 +110,39 @@ type posting struct {
 }
 
 func compareKeys(a, b indexKey) int {
-	return cmp.Or(cmp.Compare(a.kind, b.kind), strings.Compare(a.value, b.value))
+	if a.kind != b.kind {
+		return cmp.Compare(a.kind, b.kind)
+	}
+	return strings.Compare(a.value, b.value)
 }
 
 func freeze(m *member) *File {
 	file := &File{Document: m.Document, Database: m.sequence.database, History: m.sequence.history, Layout: m.layout, Script: m.script, runs: m.runs}
 	steps := m.steps
 	file.Steps = make([]Step, len(steps))
+	var scratch [64]posting
+	postings := scratch[:0]
 	for i := range steps {
 		file.Steps[i] = Step{&steps[i], m.bindings[i].Bound}
-		file.post(int32(i))
+		postings = file.post(postings, int32(i))
 	}
 	if m.Problem != "" {
-		file.postings = append(file.postings, posting{indexKey{facts.AnyName, mayUse}, -1})
+		postings = append(postings, posting{indexKey{facts.AnyName, mayUse}, -1})
 	}
-	slices.SortFunc(file.postings, func(a, b posting) int {
+	slices.SortFunc(postings, func(a, b posting) int {
 		return cmp.Or(compareKeys(a.indexKey, b.indexKey), cmp.Compare(a.step, b.step))
 	})
-	file.postings = slices.Clone(slices.Compact(file.postings))
+	file.postings = append(file.postings, slices.Compact(postings)...)
 	return file
 }
 
-func (f *File) post(index int32) {
+// post appends the postings of one step.
+func (f *File) post(postings []posting, index int32) []posting {
 	step := f.Steps[index]
 	add := func(kind indexKind, value columns.AssetID) {
 		entry := posting{indexKey{string(value), kind}, index}
-		if n := len(f.postings); n == 0 || f.postings[n-1] != entry {
-			f.postings = append(f.postings, entry)
+		if n := len(postings); n == 0 || postings[n-1] != entry {
+			postings = append(postings, entry)
 		}
 	}
 	for i := range step.Symbols {
@@ -174,6 +180,7 @@ func (f *File) post(index int32) {
 			add(mayUse, columns.AssetID(name))
 		}
 	}
+	return postings
 }
 
 // sameSequence reports whether the two files run in a known order. other may be nil.

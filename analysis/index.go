@@ -16,6 +16,18 @@ func (x *index) of(key indexKey) *table[indexKey, []string] {
 
 func (x *index) get(key indexKey) []string { return x.of(key).get(key) }
 
+// values returns what is posted under one kind of key, in no order.
+func (x *index) values(kind indexKind) (values []string) {
+	for _, part := range []*table[indexKey, []string]{&x.common, &x.rare} {
+		for key := range part.all() {
+			if key.kind == kind {
+				values = append(values, key.value)
+			}
+		}
+	}
+	return values
+}
+
 func (x *index) fork() index { return index{x.common.fork(), x.rare.fork()} }
 
 // indexEdits gathers changes by key, so that a long list of paths is copied
@@ -47,24 +59,24 @@ func (edits indexEdits) note(before, after *File) {
 	}
 }
 
-// apply changes the index, and returns the values of all the keys concerned.
-func (edits indexEdits) apply(index *index) map[string]struct{} {
-	touched := make(map[string]struct{}, len(edits))
+// apply changes the index.
+func (edits indexEdits) apply(index *index) {
 	for key, list := range edits {
-		touched[key.value] = struct{}{}
-		var joining, leaving []string
+		if !slices.ContainsFunc(list, func(edit pathEdit) bool { return edit.delta != 0 }) {
+			continue
+		}
+		before := index.get(key)
+		paths := append(make([]string, 0, len(before)+len(list)), before...)
+		var leaving []string
 		for _, edit := range list {
 			if edit.delta > 0 {
-				joining = append(joining, edit.path)
+				paths = append(paths, edit.path)
 			} else if edit.delta < 0 {
 				leaving = append(leaving, edit.path)
 			}
 		}
-		if joining == nil && leaving == nil {
-			continue
-		}
 		slices.Sort(leaving)
-		paths := slices.DeleteFunc(append(joining, index.get(key)...), func(path string) bool {
+		paths = slices.DeleteFunc(paths, func(path string) bool {
 			_, leaves := slices.BinarySearch(leaving, path)
 			return leaves
 		})
@@ -74,5 +86,13 @@ func (edits indexEdits) apply(index *index) map[string]struct{} {
 			index.of(key).set(key, paths)
 		}
 	}
-	return touched
+}
+
+// touched returns the values of all the keys concerned.
+func (edits indexEdits) touched() map[string]struct{} {
+	values := make(map[string]struct{}, len(edits))
+	for key := range edits {
+		values[key.value] = struct{}{}
+	}
+	return values
 }

@@ -26,12 +26,12 @@ type placement struct {
 
 // plan gives each file a database and a sequence: its history's, or its script's.
 func (u *update) plan() {
-	paths := slices.Sorted(maps.Keys(u.files))
+	paths := sortedKeys(u.files)
 	placements, order := u.placements(paths)
 
 	previous := u.histories
 	u.histories = map[string]*sequence{}
-	scripts := map[string]*sequence{}
+	scripts := make(map[string]*sequence, len(paths))
 	for _, name := range paths {
 		wanted, file := placements[name], u.files[name]
 		s := scripts[wanted.script]
@@ -75,7 +75,7 @@ func (u *update) placements(paths []string) (map[string]placement, map[string][]
 
 	var listed []string
 	for _, name := range paths {
-		if file := u.files[name]; databaseOf(name).Order.Index(name) >= 0 && !file.Guest {
+		if databaseOf(name).Order.Index(name) >= 0 && !u.files[name].Guest {
 			listed = append(listed, name)
 		}
 	}
@@ -135,13 +135,17 @@ func (u *update) placements(paths []string) (map[string]placement, map[string][]
 }
 
 func (u *update) pluginPlans(paths []string) plugin.Plan {
+	files := make([]*member, len(paths))
+	for i, name := range paths {
+		files[i] = u.files[name]
+	}
 	all := plugin.Plan{Settings: map[string]plugin.Setting{}, Included: map[string]plugin.Includer{}}
 	for _, owner := range u.plugins {
 		var outlines []plugin.Outline
-		for _, name := range paths {
-			if file := u.files[name]; file.Plugin == owner {
-				outline := plugin.Outline{Path: name, Traits: file.traits(), SearchPath: u.config.SearchPath, Guest: file.Guest}
-				if database := u.config.DatabaseOf(name); database != nil {
+		for _, file := range files {
+			if file.Plugin == owner {
+				outline := plugin.Outline{Path: file.Path, Traits: file.traits(), SearchPath: u.config.SearchPath, Guest: file.Guest}
+				if database := u.config.DatabaseOf(file.Path); database != nil {
 					if outline.Listed = true; database.SearchPath != nil {
 						outline.SearchPath = database.SearchPath
 					}

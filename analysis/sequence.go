@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
@@ -19,7 +20,7 @@ type sequence struct {
 	script   string // the path of its outermost file, unless it is a history
 	// files holds all its files, in no order, and roots those that no other includes, in order.
 	files, roots []*member
-	topics       []topic
+	topics       []*audience
 	// freshTopics is how many there were when they were last gathered from scratch.
 	freshTopics int
 	dirty       bool
@@ -131,21 +132,51 @@ func (s *sequence) latest(name facts.Name, before, holdsAt int) write {
 func (w *workspace) advance(s *sequence, end int) bool {
 	if s.next < end && !s.running {
 		s.running = true
-		for ; s.next < end; s.next++ {
-			at := s.steps[s.next]
-			now := played{until: at.step().Until, file: at.file}
-			if at.step().Phase >= plugin.Define {
-				now.facts = w.refresh(s, s.next)
-				s.record(now.facts.Effects)
-			}
-			if s.next == len(s.played) {
-				s.played = append(s.played, played{})
-			}
-			s.diverged, s.played[s.next] = s.diverged || s.played[s.next] != now, now
+		for s.next < end {
+			w.playNext(s, inTurn)
 		}
 		s.running = false
 	}
 	return s.next >= end && s.cyclicFrom >= end
+}
+
+// advanceAlone binds steps with effects until one needs another sequence that is
+// being replayed, so sequences can do this side by side. Steps that define things
+// in a database mostly do, and are not tried.
+func (w *workspace) advanceAlone(s *sequence) {
+	inDatabase := func(d plugin.Declaration) bool { return d.Name.Space.PerDatabase() }
+	for s.next < len(s.steps) {
+		step := s.steps[s.next].step()
+		if step.Phase >= plugin.Define && (len(step.Declares) == 0 || slices.ContainsFunc(step.Declares, inDatabase)) || !w.playNext(s, alone) {
+			return
+		}
+	}
+}
+
+// manner says whether a step may have other sequences advanced for it.
+type manner bool
+
+const (
+	inTurn manner = false
+	alone  manner = true
+)
+
+// playNext applies the step at s.next, unless it turns out that it cannot be bound alone.
+func (w *workspace) playNext(s *sequence, how manner) bool {
+	at := s.steps[s.next]
+	now := played{until: at.step().Until, file: at.file}
+	if at.step().Phase >= plugin.Define {
+		if now.facts = w.refresh(s, s.next, how); now.facts == nil {
+			return false
+		}
+		s.record(now.facts.Effects)
+	}
+	if s.next == len(s.played) {
+		s.played = append(s.played, played{})
+	}
+	s.diverged, s.played[s.next] = s.diverged || s.played[s.next] != now, now
+	s.next++
+	return true
 }
 
 // record applies the effects of the step at s.next.
@@ -159,10 +190,13 @@ func (s *sequence) record(effects []facts.Effect) {
 			until = at.file.end
 		}
 		if s.writes == nil {
-			s.writes, s.linked = map[facts.Name][]write{}, map[columns.AssetID][]facts.Name{}
+			s.writes = map[facts.Name][]write{}
 		}
 		s.writes[effect.Name] = append(s.writes[effect.Name], write{effect.Asset, effect.Gone, s.next, until})
 		link := func(id columns.AssetID) {
+			if s.linked == nil {
+				s.linked = map[columns.AssetID][]facts.Name{}
+			}
 			if names := s.linked[id]; !effect.Gone && (len(names) == 0 || names[len(names)-1] != effect.Name) {
 				s.linked[id] = append(names, effect.Name)
 			}
@@ -181,7 +215,7 @@ func (s *sequence) record(effects []facts.Effect) {
 func (w *workspace) bindReadOnly(s *sequence) {
 	for position, at := range s.steps {
 		if at.step().Phase < plugin.Define {
-			w.refresh(s, position)
+			w.refresh(s, position, inTurn)
 		}
 	}
 }
@@ -192,19 +226,29 @@ type binding struct {
 	lookups []lookup
 }
 
+// lookupScratch spares each step the growing of a list of its own.
+var lookupScratch = sync.Pool{New: func() any { return new([scanLimit]lookup) }}
+
 // refresh returns a step's facts, binding it only if an answer has changed.
-func (w *workspace) refresh(s *sequence, position int) *facts.Facts {
+// It returns nil for a step that cannot be bound alone.
+func (w *workspace) refresh(s *sequence, position int, how manner) *facts.Facts {
 	at := s.steps[position]
 	step := at.step()
-	e := env{workspace: w, sequence: s, file: at.file, position: position, phase: step.Phase}
+	e := env{workspace: w, sequence: s, file: at.file, position: position, phase: step.Phase, manner: how}
 	if old := at.file.bindings[at.index]; old != nil {
 		samePast := step.Phase >= plugin.Define && !s.diverged && position < len(s.played) && s.played[position].facts == old.Facts
-		if e.stillAnswers(old.lookups, samePast) {
+		if e.stillAnswers(old.lookups, samePast) && !e.blocked {
 			return old.Facts
 		}
 	}
+	scratch := lookupScratch.Get().(*[scanLimit]lookup)
+	defer lookupScratch.Put(scratch)
+	e.lookups = scratch[:0]
 	found := bindStep(step, at.file.Text.Content, &e)
-	at.file.bindings[at.index] = &binding{&Bound{Facts: found}, e.lookups}
+	if e.blocked {
+		return nil
+	}
+	at.file.bindings[at.index] = &binding{&Bound{Facts: found}, append([]lookup(nil), e.lookups...)}
 	at.file.stale = true
 	return found
 }

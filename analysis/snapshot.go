@@ -58,7 +58,29 @@ func (s *Snapshot) File(path string) *File { return s.files.get(path) }
 
 // Files returns every file, by path.
 func (s *Snapshot) Files() []*File {
-	return slices.SortedFunc(s.files.values(), func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
+	return sortedByName(slices.Collect(s.files.values()), func(file *File) string { return file.Path }, nil)
+}
+
+// sortedByName sorts in place, and asks for each name only once. tie orders items with the same name, if there can be any.
+func sortedByName[T any](items []T, name func(T) string, tie func(a, b T) int) []T {
+	type named struct {
+		name string
+		item T
+	}
+	all := make([]named, len(items))
+	for i, item := range items {
+		all[i] = named{name(item), item}
+	}
+	slices.SortFunc(all, func(a, b named) int {
+		if order := strings.Compare(a.name, b.name); order != 0 || tie == nil {
+			return order
+		}
+		return tie(a.item, b.item)
+	})
+	for i := range all {
+		items[i] = all[i].item
+	}
+	return items
 }
 
 // sites returns the steps posted under a key, by path.
@@ -144,7 +166,7 @@ type linker struct {
 
 func (l *linker) link(old *Snapshot, changed []*File, removed []string, settings *config.Config) *Snapshot {
 	next := &Snapshot{files: old.files.fork(), index: old.index.fork(), deletions: old.deletions.fork(), severities: settings.Severity}
-	edits := indexEdits{}
+	edits := make(indexEdits, 3*len(changed)) // most files mention, make and name something of their own
 	recheck := slices.Clone(removed)
 	for _, path := range removed {
 		edits.note(old.File(path), nil)
@@ -155,9 +177,10 @@ func (l *linker) link(old *Snapshot, changed []*File, removed []string, settings
 		next.files.set(file.Path, file)
 		recheck = append(recheck, file.Path)
 	}
-	touched := edits.apply(&next.index)
+	edits.apply(&next.index)
+	touched := sync.OnceValue(edits.touched)
 	for path, values := range l.watched {
-		if intersect(values, touched) {
+		if intersect(values, touched()) {
 			recheck = append(recheck, path)
 		}
 	}

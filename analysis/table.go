@@ -69,14 +69,20 @@ func (t *table[K, V]) keysNotShared(other *table[K, V]) iter.Seq[K] {
 	}
 }
 
-func (t *table[K, V]) values() iter.Seq[V] {
-	return func(yield func(V) bool) {
+func (t *table[K, V]) all() iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
 		for _, s := range t.shards {
-			for _, value := range s.content() {
-				if !yield(value) {
+			for key, value := range s.content() {
+				if !yield(key, value) {
 					return
 				}
 			}
 		}
+	}
+}
+
+func (t *table[K, V]) values() iter.Seq[V] {
+	return func(yield func(V) bool) {
+		t.all()(func(_ K, value V) bool { return yield(value) })
 	}
 }

@@ -17,10 +17,9 @@ type workspace struct {
 	files        map[string]*member
 	histories    map[string]*sequence // by database
 	declarations declarations
-	// readers holds, for each topic, the sequences that asked about it.
-	readers  map[topic]map[*sequence]struct{}
-	linker   linker
-	snapshot *Snapshot
+	readers      readers
+	linker       linker
+	snapshot     *Snapshot
 }
 
 // scopedName is a name in one database.
@@ -36,13 +35,6 @@ func scoped(database string, name facts.Name) scopedName {
 	return scopedName{database, name}
 }
 
-// topic is something that an answer rests on: the declarations of a name or,
-// if bound, what binding made of them.
-type topic struct {
-	scopedName
-	bound bool
-}
-
 func newWorkspace(plugins Plugins) *workspace {
 	return &workspace{
 		plugins:      plugins,
@@ -50,7 +42,7 @@ func newWorkspace(plugins Plugins) *workspace {
 		files:        map[string]*member{},
 		histories:    map[string]*sequence{},
 		declarations: declarations{},
-		readers:      map[topic]map[*sequence]struct{}{},
+		readers:      readers{},
 		snapshot:     &Snapshot{},
 	}
 }
@@ -65,8 +57,11 @@ type update struct {
 // apply replaces documents, or removes those given as nil, and returns the new snapshot.
 func (w *workspace) apply(changes map[string]*Document) *Snapshot {
 	u := update{workspace: w}
+	if len(w.files) == 0 {
+		w.files, w.declarations = make(map[string]*member, len(changes)), make(declarations, 2*len(changes))
+	}
 	replan := false
-	for _, path := range slices.Sorted(maps.Keys(changes)) {
+	for _, path := range sortedKeys(changes) {
 		replan = u.replace(path, changes[path]) || replan
 	}
 	if _, changed := changes[config.FileName]; changed && u.reconfigure() || replan {
@@ -74,9 +69,15 @@ func (w *workspace) apply(changes map[string]*Document) *Snapshot {
 	}
 	if len(u.dirty) > 0 || len(u.removed) > 0 {
 		u.bind()
-		w.snapshot = w.linker.link(w.snapshot, u.staleFiles(), u.removed, w.config)
+		u.publish()
 	}
 	return w.snapshot
+}
+
+func sortedKeys[V any](byPath map[string]V) []string {
+	paths := slices.AppendSeq(make([]string, 0, len(byPath)), maps.Keys(byPath))
+	slices.Sort(paths)
+	return paths
 }
 
 // reconfigure reads the settings again, and reports whether they changed.
@@ -171,7 +172,7 @@ func (u *update) invalidate(s *sequence) {
 }
 
 func (u *update) invalidateReaders(about topic) {
-	for reader := range u.readers[about] {
+	for reader := range u.readers.of(about) {
 		u.invalidate(reader)
 	}
 }
@@ -196,14 +197,34 @@ func (u *update) bind() {
 			s.rewind()
 		}
 	}
+	Parallel(len(u.dirty), func(i int) { u.advanceAlone(u.dirty[i]) })
 	for _, s := range u.dirty {
 		u.advance(s, len(s.steps))
 	}
 	Parallel(len(u.dirty), func(i int) { u.bindReadOnly(u.dirty[i]) })
+}
+
+// publish cuts the next snapshot, and meanwhile notes what its answers rest on.
+func (u *update) publish() {
+	var stale []*member
 	for _, s := range u.dirty {
-		u.subscribe(s)
-		s.dirty = false
+		for _, file := range s.files {
+			if file.stale {
+				stale = append(stale, file)
+			}
+		}
 	}
+	files := make([]*File, len(stale))
+	Parallel(len(stale), func(i int) { files[i] = freeze(stale[i]) })
+	Together(func() { u.snapshot = u.linker.link(u.snapshot, files, u.removed, u.config) }, func() {
+		for _, s := range u.dirty {
+			u.subscribe(s)
+			s.dirty = false
+		}
+		for _, file := range stale {
+			file.stale = false
+		}
+	})
 }
 
 // invalidateDownstream invalidates the readers of a script's names: either the
@@ -218,7 +239,7 @@ func (u *update) invalidateDownstream(s *sequence, histories bool) {
 		}
 		for _, step := range file.steps {
 			for _, declaration := range step.Declares {
-				for reader := range u.readers[topic{scoped(s.database, declaration.Name), true}] {
+				for reader := range u.readers.of(topic{scoped(s.database, declaration.Name), true}) {
 					if reader.history == histories {
 						u.invalidate(reader)
 					}
@@ -250,12 +271,7 @@ func (w *workspace) subscribe(s *sequence) {
 	// A topic too many costs only a needless replay, so a long sequence lets some pile up.
 	afresh := s.reshaped || len(s.files) == 1 || len(s.topics) >= 2*s.freshTopics
 	if s.reshaped = false; afresh {
-		for _, about := range s.topics {
-			if delete(w.readers[about], s); len(w.readers[about]) == 0 {
-				delete(w.readers, about)
-			}
-		}
-		s.topics = s.topics[:0]
+		w.readers.forget(s)
 		defer func() { s.freshTopics = len(s.topics) }()
 	}
 	for _, at := range s.steps {
@@ -263,30 +279,9 @@ func (w *workspace) subscribe(s *sequence) {
 			continue
 		}
 		for _, asked := range at.file.bindings[at.index].lookups {
-			about, shared := asked.topic(s.database)
-			if _, known := w.readers[about][s]; known || !shared {
-				continue
-			}
-			if w.readers[about] == nil {
-				w.readers[about] = map[*sequence]struct{}{}
-			}
-			w.readers[about][s] = struct{}{}
-			s.topics = append(s.topics, about)
-		}
-	}
-}
-
-func (u *update) staleFiles() []*File {
-	var stale []*member
-	for _, s := range u.dirty {
-		for _, file := range s.files {
-			if file.stale {
-				file.stale = false
-				stale = append(stale, file)
+			if about, shared := asked.topic(s.database); shared {
+				w.readers.add(about, s)
 			}
 		}
 	}
-	files := make([]*File, len(stale))
-	Parallel(len(stale), func(i int) { files[i] = freeze(stale[i]) })
-	return files
 }

@@ -4,13 +4,16 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -66,7 +69,7 @@ func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, er
 			}
 		}
 	})
-	changes, previous := map[string]*analysis.Input{}, s.stamps
+	changes, previous := make(map[string]*analysis.Input, max(0, len(paths)-len(s.stamps))), s.stamps
 	s.stamps = make(map[string]stamp, len(paths))
 	for i, name := range paths {
 		if stamps[i] != (stamp{}) {
@@ -134,7 +137,7 @@ func read(file string, size int64) *analysis.Input {
 	if size > MaxFileBytes {
 		return &analysis.Input{Problem: fmt.Sprintf("it is larger than %d MiB", MaxFileBytes>>20)}
 	}
-	data, err := os.ReadFile(file)
+	data, err := readSized(file, size)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -144,8 +147,28 @@ func read(file string, size int64) *analysis.Input {
 	return Decode(data)
 }
 
+// readSized is os.ReadFile with half the system calls, for a file whose size is known.
+func readSized(name string, size int64) ([]byte, error) {
+	// The flag also keeps a pipe that has taken the file's place from holding up the scan.
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	data := make([]byte, size+1)
+	count, _ := file.Read(data) // a fault shows again below
+	if count > 0 && int64(count) == size {
+		return data[:count], nil
+	}
+	rest, err := io.ReadAll(file)
+	return append(data[:count], rest...), err
+}
+
 // Decode turns a file's bytes into text.
 func Decode(data []byte) *analysis.Input {
+	if len(data) == 0 || data[0] < utf8.RuneSelf { // it has no byte order mark
+		return &analysis.Input{Text: string(data)}
+	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return &analysis.Input{Problem: err.Error()}
