@@ -46,6 +46,16 @@ func lineageCommand() *cobra.Command {
 		if downstream {
 			l.direction = analysis.Downstream
 		}
+		switch out.format {
+		case "html":
+			return l.page(ids)
+		case "mermaid":
+			l.drawing(ids).mermaid(out)
+			return nil
+		case "dot":
+			l.drawing(ids).dot(out)
+			return nil
+		}
 		l.trace = w.Trace(ids, l.direction, 0)
 		if out.format == "json" {
 			return out.json(l.graph())
@@ -61,7 +71,7 @@ func lineageCommand() *cobra.Command {
 			out.line("incomplete: %s", strings.Join(l.trace.Incomplete, ", "))
 		}
 		return nil
-	})
+	}, "text", "json", "html", "mermaid", "dot")
 	command.Flags().BoolVar(&downstream, "downstream", false, "show where it goes instead")
 	return command
 }

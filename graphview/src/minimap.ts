@@ -1,0 +1,46 @@
+import { classes, div, fill, svg } from "./dom";
+import type { Box, Layout } from "./layout";
+
+/** The whole graph in small, shown while some of it is out of sight. */
+export class Minimap {
+  private readonly picture = svg("svg", { preserveAspectRatio: "none" });
+  private readonly frame = div("sight");
+  private readonly area = div("area", this.picture, this.frame);
+  readonly element = div("minimap", this.area);
+  private bounds: Box | undefined;
+
+  constructor(goTo: (box: Box) => void) {
+    this.element.hidden = true;
+    const steer = (event: PointerEvent) => {
+      if (this.bounds && event.buttons === 1) {
+        this.element.setPointerCapture(event.pointerId);
+        const { left, top, width, height } = this.area.getBoundingClientRect();
+        const x = this.bounds.x + ((event.clientX - left) / width) * this.bounds.width;
+        goTo({ x, y: this.bounds.y + ((event.clientY - top) / height) * this.bounds.height, width: 0, height: 0 });
+      }
+    };
+    this.element.addEventListener("pointerdown", steer);
+    this.element.addEventListener("pointermove", steer);
+  }
+
+  draw(layout: Layout): void {
+    const { x, y, width, height } = (this.bounds = layout.bounds);
+    const { cards, lit } = layout.scene;
+    this.picture.setAttribute("viewBox", [x, y, width, height].join(" "));
+    const marks = [...cards.values()].map(({ card, root }) =>
+      svg("rect", { class: classes((root || card.rows.some((row) => lit?.rows.has(row))) && "marked"), ...layout.box(card) }),
+    );
+    fill(this.picture, ...marks);
+  }
+
+  track(sight: Box): void {
+    if (!this.bounds) {
+      return;
+    }
+    const { x, y, width, height } = this.bounds;
+    const share = (value: number) => Math.min(Math.max(value, 0), 1) * 100;
+    const insets = [(sight.y - y) / height, (x + width - sight.x - sight.width) / width, (y + height - sight.y - sight.height) / height, (sight.x - x) / width].map(share);
+    this.element.hidden = insets.every((inset) => inset < 5);
+    this.frame.style.inset = insets.map((inset) => `${inset}%`).join(" ");
+  }
+}
