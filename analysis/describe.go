@@ -39,8 +39,8 @@ func (s *Snapshot) Describe(path string, offset int32) *Description {
 		return nil
 	}
 	at := marks[0].Locate(marks[0].span)
-	if at.Text() == "*" {
-		return describeStar(at, marks)
+	if star := s.StarAt(path, at.Span.Start); star != nil && star.Location == at {
+		return describeStar(star)
 	}
 	// A name that both reads a column and makes a stored one is described as the
 	// latter, whose lineage begins with the former.
@@ -59,13 +59,10 @@ func (s *Snapshot) Describe(path string, offset int32) *Description {
 	return description
 }
 
-func describeStar(at Location, marks []mark) *Description {
-	description := &Description{At: at, Name: "*", Kind: "star"}
-	for _, m := range marks {
-		symbol := m.symbol()
-		if description.Open = description.Open || symbol.Kind == facts.WildcardSymbol; !m.defines && symbol.Kind == facts.ColumnSymbol {
-			description.Columns = append(description.Columns, facts.Column{Name: symbol.Name})
-		}
+func describeStar(star *Star) *Description {
+	description := &Description{At: star.Location, Name: "*", Kind: "star", Open: star.Open}
+	for _, name := range star.Columns {
+		description.Columns = append(description.Columns, facts.Column{Name: name})
 	}
 	return description
 }

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"iter"
 	"slices"
 	"sort"
 
@@ -18,18 +19,26 @@ type mark struct {
 
 func (m mark) symbol() *facts.Symbol { return &m.Step().Symbols[m.slot] }
 
+// sitesTouching yields the steps that overlap or adjoin a span. f may be nil.
+func (f *File) sitesTouching(span facts.Span) iter.Seq[Site] {
+	return func(yield func(Site) bool) {
+		if f == nil {
+			return
+		}
+		i := sort.Search(len(f.Steps), func(i int) bool { return f.Steps[i].Span.End >= span.Start })
+		for i < len(f.Steps) && f.Steps[i].Span.Start <= span.End && yield(Site{f, i}) {
+			i++
+		}
+	}
+}
+
 // marksAt returns what is under the cursor. One name can both use a column and
 // define another, and a star does that many times over.
 func (s *Snapshot) marksAt(path string, offset int32) []mark {
-	file := s.File(path)
-	if file == nil {
-		return nil
-	}
 	var marks []mark
 	named := false // a name that also implies columns, as REFERENCES t does, is first of all that name
-	first := sort.Search(len(file.Steps), func(i int) bool { return file.Steps[i].Span.End >= offset })
-	for i := first; i < len(file.Steps) && file.Steps[i].Span.Start <= offset; i++ {
-		site, step := Site{file, i}, file.Steps[i]
+	for site := range s.File(path).sitesTouching(facts.Span{Start: offset, End: offset}) {
+		step := site.Step()
 		within := offset - step.Span.Start
 		for _, r := range step.References {
 			if r.Span.Touches(within) && r.Status != columns.Unresolved && r.Access != facts.ReadRow && r.Access != facts.WriteByPosition {
@@ -167,36 +176,61 @@ func (s *Snapshot) Identify(path string, offset int32) []columns.ID {
 // through a star and through the views that a star passes it on to.
 func (s *Snapshot) References(path string, offset int32, withDefinition bool) []Location {
 	var found []Location
-	collect := func(site Site, slot columns.Slot) {
-		step := site.Step()
-		for _, r := range step.References {
-			if r.Access != facts.ReadRow && r.Span != (facts.Span{}) && step.origin(r.Symbol) == slot {
-				found = append(found, site.Locate(r.Span))
+	everywhere := func(ids []columns.ID) (symbols []mark) {
+		for _, id := range s.withNamesakes(ids...) {
+			symbols = appendSymbols(symbols, id, s.sites(mentions, string(id.Asset)))
+		}
+		return symbols
+	}
+	for _, m := range s.symbolsMeantAt(path, offset, everywhere) {
+		for r := range m.references() {
+			if r.Access != facts.ReadRow {
+				found = append(found, m.Locate(r.Span))
 			}
 		}
-		if symbol := step.Symbols[slot]; withDefinition && symbol.Defined() {
-			found = append(found, site.Locate(symbol.Definition))
+		if symbol := m.symbol(); withDefinition && symbol.Defined() {
+			found = append(found, m.Locate(symbol.Definition))
 		}
 	}
+	return sortedLocations(found)
+}
+
+// symbolsMeantAt returns what the name under the cursor stands for in each step. seek finds the physical symbols.
+func (s *Snapshot) symbolsMeantAt(path string, offset int32, seek func([]columns.ID) []mark) (symbols []mark) {
 	var physical []columns.ID
 	for _, m := range s.marksAt(path, offset) {
 		step := m.Step()
 		slot := step.origin(m.slot)
 		if !step.Physical(slot) {
-			collect(m.Site, slot)
+			symbols = append(symbols, mark{Site: m.Site, slot: slot})
 		}
-		if slot = step.storedAs(slot); step.Physical(slot) {
+		if slot = step.storedAs(slot); step.Physical(slot) && !slices.Contains(physical, step.Symbols[slot].ID) {
 			physical = append(physical, step.Symbols[slot].ID)
 		}
 	}
-	for _, id := range s.withNamesakes(physical...) {
-		for _, site := range s.sites(mentions, string(id.Asset)) {
-			if slot := site.Step().slotOf(id); slot != columns.NoSlot {
-				collect(site, slot)
+	return append(symbols, seek(physical)...)
+}
+
+// appendSymbols appends the symbol for id of each step that has one.
+func appendSymbols(symbols []mark, id columns.ID, sites []Site) []mark {
+	for _, site := range sites {
+		if slot := site.Step().slotOf(id); slot != columns.NoSlot {
+			symbols = append(symbols, mark{Site: site, slot: slot})
+		}
+	}
+	return symbols
+}
+
+// references yields those in the step's text to the symbol, or to a copy of it.
+func (m mark) references() iter.Seq[facts.Reference] {
+	return func(yield func(facts.Reference) bool) {
+		step := m.Step()
+		for _, r := range step.References {
+			if r.Span != (facts.Span{}) && step.origin(r.Symbol) == m.slot && !yield(r) {
+				return
 			}
 		}
 	}
-	return sortedLocations(found)
 }
 
 // withNamesakes returns some columns, and those that stars make of them in other assets, to any depth.

@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"sync"
@@ -23,6 +24,7 @@ type workspace struct {
 	server *server
 	root   string
 	lone   uri.URI
+	stale  *refresher
 
 	// mu guards the fields below, and keeps notifications in order.
 	mu        sync.Mutex
@@ -35,12 +37,18 @@ type workspace struct {
 }
 
 func (s *server) openWorkspace(root string, lone uri.URI) *workspace {
-	w := &workspace{server: s, root: root, lone: lone, announced: &analysis.Snapshot{}, published: map[string][]protocol.Diagnostic{}}
+	w := &workspace{server: s, root: root, lone: lone, stale: &refresher{server: s}, announced: &analysis.Snapshot{}, published: map[string][]protocol.Diagnostic{}}
 	if root != "" && s.client.progress {
 		go w.offerProgress()
 	}
 	w.Folder = live.Open(root, s.Plugins, s.Store, w)
 	return w
+}
+
+// Close stops the workspace, and asks nothing more of the client.
+func (w *workspace) Close() {
+	w.stale.stop()
+	w.Folder.Close()
 }
 
 func (w *workspace) uriOf(path string) uri.URI {
@@ -55,11 +63,7 @@ func (c client) offset(in *text.Text, at protocol.Position) int32 {
 }
 
 func (c client) rangeOf(location analysis.Location) protocol.Range {
-	position := func(offset int32) protocol.Position {
-		at := location.File.Text.Position(offset, c.unit)
-		return protocol.Position{Line: uint32(at.Line), Character: uint32(at.Column)}
-	}
-	return protocol.Range{Start: position(location.Span.Start), End: position(location.Span.End)}
+	return (&ruler{text: location.File.Text, unit: c.unit}).rangeOf(location.Span)
 }
 
 func (w *workspace) location(location analysis.Location) protocol.Location {
@@ -74,14 +78,15 @@ func (w *workspace) locations(locations []analysis.Location) []protocol.Location
 	return converted
 }
 
-// Updated publishes the diagnostics that have changed, in open files and others alike.
+// Updated publishes the diagnostics that have changed, in open files and others alike, and notes what else is out of date.
 func (w *workspace) Updated(snapshot *analysis.Snapshot, versions map[string]int32) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.withdrawn {
 		return
 	}
-	for _, path := range snapshot.ChangedSince(w.announced) {
+	changed := snapshot.ChangedSince(w.announced)
+	for _, path := range changed {
 		params := protocol.PublishDiagnosticsParams{Diagnostics: w.diagnostics(snapshot.Diagnostics(path))}
 		version, open := versions[path]
 		// An edit always gets an answer, as the editor has moved the old ranges on its own.
@@ -98,6 +103,7 @@ func (w *workspace) Updated(snapshot *analysis.Snapshot, versions map[string]int
 		}
 		w.server.notify("textDocument/publishDiagnostics", &params)
 	}
+	w.stale.note(snapshot.RipplesSince(w.announced, changed, maps.Keys(versions)))
 	w.announced = snapshot
 }
 
