@@ -45,7 +45,7 @@ func run() int {
 		serveCommand(), checkCommand(), lineageCommand(),
 		neighboursCommand("dependents", "List what depends on NAME", analysis.Downstream),
 		neighboursCommand("dependencies", "List what NAME depends on", analysis.Upstream),
-		deleteCommand(), layoutCommand(), exportCommand(), indexCommand(), storeCommand(), versionCommand(),
+		deleteCommand(), unusedCommand(), layoutCommand(), exportCommand(), indexCommand(), storeCommand(), versionCommand(),
 	)
 	err := root.ExecuteContext(context.Background())
 	switch {
