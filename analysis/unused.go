@@ -37,22 +37,22 @@ func (s *Snapshot) Unused() []Unread {
 		class := classOf(e.Asset)
 		return !e.Defined() || class != TableClass && class != ViewClass && class != ArtifactClass
 	})
-	readerships := make([]*readership, len(entities))
+	each := make([]*readership, len(entities))
 	Parallel(len(entities), func(i int) {
 		if entities[i].Name.Space != facts.URN {
-			readerships[i] = s.readershipOf(entities[i])
+			each[i] = s.readershipOf(entities[i])
 		}
 	})
-	all := readers{s, map[columns.AssetID]*readership{}, map[columns.AssetID][]columns.AssetID{}}
+	all := readerships{s, map[columns.AssetID]*readership{}, map[columns.AssetID][]columns.AssetID{}}
 	for i, entity := range entities {
-		all.byAsset[entity.ID] = readerships[i]
+		all.byAsset[entity.ID] = each[i]
 		for _, parent := range entity.Parents {
 			all.children[parent] = append(all.children[parent], entity.ID)
 		}
 	}
 	found := make([][]Unread, len(entities))
 	Parallel(len(entities), func(i int) {
-		if readerships[i] != nil {
+		if each[i] != nil {
 			found[i] = all.unreadIn(entities[i])
 		} else {
 			found[i] = all.unreadArtifact(entities[i])
@@ -61,15 +61,15 @@ func (s *Snapshot) Unused() []Unread {
 	return slices.Concat(found...)
 }
 
-// readers holds the readership of every relation.
-type readers struct {
+// readerships holds the readership of every relation.
+type readerships struct {
 	*Snapshot
 	byAsset  map[columns.AssetID]*readership
 	children map[columns.AssetID][]columns.AssetID
 }
 
 // kin returns a table with its ancestors, whose readers get its rows, and its descendants, which get its columns.
-func (r readers) kin(id columns.AssetID) []*Entity {
+func (r readerships) kin(id columns.AssetID) []*Entity {
 	kin := []*Entity{r.Entity(id)}
 	for _, next := range []func(columns.AssetID) []columns.AssetID{
 		func(of columns.AssetID) []columns.AssetID { return r.Entity(of).Parents },
@@ -85,7 +85,7 @@ func (r readers) kin(id columns.AssetID) []*Entity {
 	return kin
 }
 
-func (r readers) unreadIn(entity *Entity) (found []Unread) {
+func (r readerships) unreadIn(entity *Entity) (found []Unread) {
 	// A partition is a piece of its parent, and is judged with that.
 	if parents := entity.PartitionedTables(func(columns.AssetID) *facts.Asset { return nil }); len(parents) > 0 && r.byAsset[parents[0]] != nil {
 		return nil
@@ -105,11 +105,11 @@ func (r readers) unreadIn(entity *Entity) (found []Unread) {
 	return found
 }
 
-func (r readers) isRead(kin []*Entity) bool {
+func (r readerships) isRead(kin []*Entity) bool {
 	return slices.ContainsFunc(kin, func(e *Entity) bool { return r.byAsset[e.ID] != nil && r.byAsset[e.ID].read })
 }
 
-func (r readers) unreadRelation(kin []*Entity) (Unread, bool) {
+func (r readerships) unreadRelation(kin []*Entity) (Unread, bool) {
 	if r.isRead(kin) {
 		return Unread{}, false
 	}
@@ -123,7 +123,7 @@ func (r readers) unreadRelation(kin []*Entity) (Unread, bool) {
 	return r.placed(u), true
 }
 
-func (r readers) unreadColumn(kin []*Entity, column facts.Column) (Unread, bool) {
+func (r readerships) unreadColumn(kin []*Entity, column facts.Column) (Unread, bool) {
 	u := Unread{ID: columns.ID{Asset: kin[0].ID, Key: column.Key}}
 	for _, relative := range kin {
 		if table := r.byAsset[relative.ID]; table != nil {
@@ -142,7 +142,7 @@ func (r readers) unreadColumn(kin []*Entity, column facts.Column) (Unread, bool)
 	return r.placed(u), true
 }
 
-func (r readers) placed(u Unread) Unread {
+func (r readerships) placed(u Unread) Unread {
 	if u.At = r.DefinitionOf(u.ID); u.At.File == nil {
 		u.At = r.Entity(u.ID.Asset).Definition.Locate(facts.Span{})
 	}
@@ -151,7 +151,7 @@ func (r readers) placed(u Unread) Unread {
 }
 
 // unreadArtifact judges a file by its root: it is in use if anything holds a part of it, or reads a table that it fills.
-func (r readers) unreadArtifact(entity *Entity) []Unread {
+func (r readerships) unreadArtifact(entity *Entity) []Unread {
 	if entity.Definition.Index > 0 {
 		return nil
 	}
