@@ -65,7 +65,3 @@ CREATE TABLE llm_records (
 );
 
 CREATE TABLE prompt_versions (prompt_hash TEXT PRIMARY KEY, task TEXT, version TEXT);
-
-CREATE INDEX source_files_by_workspace ON source_files (workspace_id);
-CREATE INDEX assets_by_workspace ON assets (workspace_id);
-CREATE INDEX edges_by_workspace ON edges (workspace_id);

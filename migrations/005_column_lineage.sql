@@ -14,8 +14,3 @@ CREATE TABLE column_dependencies (
 );
 
 CREATE TABLE column_analysis (workspace_id TEXT PRIMARY KEY, run_id TEXT, parser_version TEXT);
-
-CREATE INDEX column_references_by_column ON column_references (workspace_id, asset_id, column_key);
-CREATE INDEX column_derivations_by_target ON column_derivations (workspace_id, target_column_id);
-CREATE INDEX column_dependencies_by_source ON column_dependencies (workspace_id, source_column_id);
-CREATE INDEX column_dependencies_by_derivation ON column_dependencies (workspace_id, derivation_id);

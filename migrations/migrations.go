@@ -2,6 +2,7 @@
 //
 // A migration only adds, and is never edited once released. Keys are logical
 // unless declared, since in DuckDB a declared key doubles the cost of a write.
+// There are no indexes: DuckDB scans in spite of one that leads with the workspace.
 package migrations
 
 import (
