@@ -18,6 +18,9 @@ type declared struct {
 	step    int
 	// passing means that the step is undone later, so only its own file may know of it.
 	passing bool
+	// These repeat what file says of its sequence, which spares each look-up two trips to memory.
+	migrated bool
+	sequence *sequence
 }
 
 func patternsOf(name facts.Name) []facts.Name {
@@ -54,7 +57,7 @@ func (declarations) each(file *member, visit func(scopedName, declared)) (visite
 	for i, step := range file.steps {
 		for _, declaration := range step.Declares {
 			for _, pattern := range patternsOf(declaration.Name) {
-				visit(scoped(file.sequence.database, pattern), declared{declaration.Outline, file, i, step.Until != 0})
+				visit(scoped(file.sequence.database, pattern), declared{declaration.Outline, file, i, step.Until != 0, file.sequence.history, file.sequence})
 			}
 		}
 		if step.Until == 0 {

@@ -10,6 +10,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"sync"
+	"unsafe"
 
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/analysis/text"
@@ -53,7 +54,8 @@ func (d *Document) Raw() string {
 // Hash returns the SHA-256 of Raw, in hex.
 func (d *Document) Hash() string {
 	d.hashed.Do(func() {
-		sum := sha256.Sum256([]byte(d.Raw()))
+		raw := d.Raw()
+		sum := sha256.Sum256(unsafe.Slice(unsafe.StringData(raw), len(raw))) // only read, so it needs no copy
 		d.hash = hex.EncodeToString(sum[:])
 	})
 	return d.hash

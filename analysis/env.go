@@ -152,11 +152,11 @@ func (e *env) knows(d declared) bool { return !d.passing || d.file == e.file }
 
 func (e *env) originOf(d declared) plugin.Origin {
 	switch {
-	case d.file.sequence == e.sequence && e.phase != plugin.Late && d.file.position(d.step) > e.position:
+	case d.sequence == e.sequence && e.phase != plugin.Late && d.file.position(d.step) > e.position:
 		return plugin.OwnLater
-	case d.file.sequence == e.sequence:
+	case d.sequence == e.sequence:
 		return plugin.Own
-	case d.file.sequence.history:
+	case d.migrated:
 		return plugin.Migrated
 	default:
 		return plugin.Elsewhere
@@ -199,10 +199,10 @@ func (e *env) meaningOf(name facts.Name, bind bool) []plugin.Answer {
 		case origin == plugin.Elsewhere:
 			// Each script answers once. Its files need not be next to each other by path.
 			i := len(scripts) - 1
-			for i >= 0 && scripts[i].file.sequence != d.file.sequence && len(d.file.sequence.files) > 1 {
+			for i >= 0 && scripts[i].sequence != d.sequence && len(d.sequence.files) > 1 {
 				i--
 			}
-			if i < 0 || scripts[i].file.sequence != d.file.sequence {
+			if i < 0 || scripts[i].sequence != d.sequence {
 				scripts = append(scripts, d)
 			} else if scripts[i].file == d.file {
 				scripts[i] = d
@@ -257,13 +257,13 @@ func (e *env) nearest(name facts.Name, scripts []declared, bind bool) []plugin.A
 // exported returns what another script leaves name meaning. It binds that
 // script only as far as needed, so two files may each use a part of the other.
 func (e *env) exported(name facts.Name, d declared, bind bool) write {
-	if other := d.file.sequence; bind && e.manner == alone && other.dirty {
+	if other := d.sequence; bind && e.manner == alone && other.dirty {
 		e.blocked = true
 	} else if bind {
 		end := max(d.file.position(d.step), other.lastAlter) + 1
 		if len(other.files) > 1 {
 			for _, again := range e.declarationsOf(name) {
-				if again.file.sequence == other {
+				if again.sequence == other {
 					end = max(end, again.file.position(again.step)+1)
 				}
 			}
@@ -275,7 +275,7 @@ func (e *env) exported(name facts.Name, d declared, bind bool) write {
 			e.sequence.cyclicFrom = min(e.sequence.cyclicFrom, e.position)
 		}
 	}
-	if len(d.file.sequence.files) > 1 || slices.ContainsFunc(d.file.steps[d.step:], func(step plugin.Step) bool { return step.Phase == plugin.Alter }) {
+	if len(d.sequence.files) > 1 || slices.ContainsFunc(d.file.steps[d.step:], func(step plugin.Step) bool { return step.Phase == plugin.Alter }) {
 		return write{asset: d.outline.Opened()}
 	}
 	return write{asset: d.outline}

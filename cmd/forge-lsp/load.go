@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -32,6 +33,11 @@ type workspace struct {
 // cacheWorthBytes is the amount of source that takes as long to parse as the store takes to open.
 const cacheWorthBytes = 1 << 20
 
+const (
+	ballastPerByte = 10
+	mostBallast    = 256 << 20
+)
+
 // load analyses the folder named by the first of arguments, or else the current one.
 func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace, error) {
 	collectLazily()
@@ -54,6 +60,10 @@ func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace,
 	for _, input := range changes.Disk {
 		size += len(input.Text)
 	}
+	// Ballast is never touched, and so takes no memory. It puts the next collection
+	// off until the heap is about as large as these sources are bound to make it.
+	ballast := make([]byte, min(ballastPerByte*size, mostBallast))
+	defer runtime.KeepAlive(ballast)
 	if opened, err := openStore(); err == nil && (alwaysCache || size >= cacheWorthBytes) {
 		changes.Cache = opened.Cache(ctx, root)
 	}
