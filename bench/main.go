@@ -93,7 +93,26 @@ func timeMIMIC(scratch string) error {
 		}
 		row(measure.title, "%s", result)
 	}
+	if err := timeResave(name, large); err != nil {
+		return err
+	}
 	return timeEditor(name, large)
+}
+
+func timeResave(name, root string) error {
+	file := filepath.Join(root, "copy0", "sofa.sql")
+	data, err := os.ReadFile(file)
+	if err == nil {
+		err = os.WriteFile(file, append(data, "\n-- edited\n"...), 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	result, err := timeCommand(1, *binary, "index", root)
+	if err == nil {
+		row("`index` of "+name+" after an edit to one file", "%s", result)
+	}
+	return err
 }
 
 func row(title, format string, arguments ...any) {

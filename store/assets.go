@@ -1,6 +1,7 @@
 package store
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,28 +13,36 @@ import (
 // asset is an entity under the identity that the store gives it: its final name.
 type asset struct {
 	*analysis.Entity
-	id, database, name, job string
+	id, database, name, job, metadata string
 	// digest covers every name of it that the rows of a file can hold.
 	digest string
+	// An artifact has these.
+	artifactID, versionID string
+	note                  facts.Note
 }
 
-func (r *revision) asset(id columns.AssetID) *asset {
-	if known := r.assets[id]; known != nil {
-		return known
-	}
-	a := &asset{Entity: r.snapshot.Entity(id)}
+func (r *revision) newAsset(id columns.AssetID) asset {
+	a := asset{Entity: r.snapshot.Entity(id)}
 	a.name, a.database = r.snapshot.Name(columns.ID{Asset: id}), a.Database()
 	if a.id = hash(r.workspace, a.database, a.name); a.Name.Space == facts.Temporary && a.Defined() {
 		a.job = a.Definition.File.Path
 		a.id = hash(r.workspace, a.database, a.name, string(a.Kind), a.job)
 	}
+	if a.Name.Space == facts.URN {
+		a.artifactID, a.note = hash(r.workspace, "artifact", a.name), r.snapshot.Note(columns.ID{Asset: id})
+		a.versionID = hash(a.artifactID, a.Version, string(id))
+	}
 	parts := []string{a.id, a.Version}
-	for _, column := range slices.Concat(a.Columns, a.Former) {
-		if string(column.Key) != column.Name {
-			parts = append(parts, string(column.Key), column.Name)
+	for _, list := range [][]facts.Column{a.Columns, a.Former} {
+		for _, column := range list {
+			if string(column.Key) != column.Name {
+				parts = append(parts, string(column.Key), column.Name)
+			}
 		}
 	}
-	a.digest, r.assets[id] = hash(parts...), a
+	if a.digest = hash(parts...); a.Name.Space != facts.Part {
+		a.metadata = a.describe()
+	}
 	return a
 }
 
@@ -55,41 +64,59 @@ func (a *asset) outranks(b *asset) bool {
 	return rank(a) > rank(b) || rank(a) == rank(b) && a.ID > b.ID
 }
 
-func (r *revision) writeAssets(summaries map[*analysis.File]*summary) {
-	best := map[string]*asset{}
-	for _, a := range r.assets {
-		if rival := best[a.id]; a.Name.Space != facts.Part && (rival == nil || a.outranks(rival)) {
-			best[a.id] = a
+// foremost returns, for each key, the asset that beats the others with that key.
+func foremost(assets []*asset, keyOf func(*asset) string, beats func(a, b *asset) bool) []keyed[*asset] {
+	best, places := make([]keyed[*asset], 0, len(assets)), make(map[string]int, len(assets))
+	for _, a := range assets {
+		key := keyOf(a)
+		if i, contested := places[key]; !contested {
+			places[key], best = len(best), append(best, keyed[*asset]{key, a})
+		} else if beats(a, best[i].item) {
+			best[i].item = a
 		}
 	}
-	rows := make(map[string][][]string, len(best))
-	for id, a := range best {
-		rows[id] = [][]string{{string(a.Kind), r.metadata(a)}}
-	}
-	r.change.AssetsGained, r.change.AssetsLost = r.changedKeys("assets", []string{"asset_id", "kind", "metadata"}, rows)
-	for _, id := range r.change.AssetsGained {
-		a := best[id]
-		r.add("assets", id, a.database, a.name, a.Name.Local, string(a.Kind), a.job != "", rows[id][0][1])
-	}
+	return best
+}
 
+func (r *revision) writeAssets() {
+	listed := slices.DeleteFunc(slices.Clone(r.assets), func(a *asset) bool { return a.Name.Space == facts.Part })
+	written, gone := outdated(&r.writer, "assets", []string{"asset_id", "kind", "metadata"},
+		foremost(listed, func(a *asset) string { return a.id }, (*asset).outranks),
+		func(a *asset) [][]string { return [][]string{{string(a.Kind), a.metadata}} })
+	addEach(&r.writer, written, func(out *rows, entry keyed[*asset]) {
+		a := entry.item
+		out.add("assets", a.id, a.database, a.name, a.Name.Local, string(a.Kind), a.job != "", a.metadata)
+	})
+	for _, entry := range written {
+		r.change.AssetsGained = append(r.change.AssetsGained, entry.key)
+	}
+	slices.Sort(r.change.AssetsGained)
+	r.change.AssetsLost = gone
+}
+
+func (r *revision) writeAliases(files []*source) {
 	aliases := map[string][][]string{}
-	for _, known := range summaries {
-		for _, entry := range known.aliases {
-			a, row := r.asset(entry.asset), []string{entry.name, entry.method}
+	for _, file := range files {
+		for _, entry := range file.aliases {
+			a, row := file.asset(entry.asset), []string{entry.name, entry.method}
 			if a.Defined() && !slices.ContainsFunc(aliases[a.id], func(other []string) bool { return slices.Equal(other, row) }) {
 				aliases[a.id] = append(aliases[a.id], row)
 			}
 		}
 	}
-	written, _ := r.changedKeys("asset_aliases", []string{"asset_id", "alias", "method"}, aliases)
-	for _, id := range written {
-		for _, row := range aliases[id] {
-			r.add("asset_aliases", row[0], id, row[1])
+	var wanted []keyed[[][]string]
+	for _, id := range slices.Sorted(maps.Keys(aliases)) {
+		wanted = append(wanted, keyed[[][]string]{id, aliases[id]})
+	}
+	written, _ := outdated(&r.writer, "asset_aliases", []string{"asset_id", "alias", "method"}, wanted, func(all [][]string) [][]string { return all })
+	for _, entry := range written {
+		for _, row := range entry.item {
+			r.add("asset_aliases", row[0], entry.key, row[1])
 		}
 	}
 }
 
-func (r *revision) metadata(a *asset) string {
+func (a *asset) describe() string {
 	type column struct {
 		Name string `json:"name"`
 		Type string `json:"type,omitzero"`
@@ -109,19 +136,20 @@ func (r *revision) metadata(a *asset) string {
 	if a.Defined() {
 		metadata.File = a.Definition.File.Path
 		for _, symbol := range a.Definition.Step().Symbols {
-			if symbol.ID.Asset == a.ID && symbol.Defined() {
+			if symbol.Defined() && symbol.ID.Asset == a.ID {
 				spellings[symbol.ID.Key] = a.Definition.Locate(symbol.Definition).Text()
 			}
 		}
 	}
-	for _, c := range a.Columns {
+	metadata.Columns, metadata.Identifiers = make([]column, len(a.Columns)), make([]string, len(a.Columns))
+	for i, c := range a.Columns {
 		spelling := spellings[c.Key]
 		if !strings.EqualFold(strings.Trim(spelling, `"`), c.Name) { // it came from a star, or was added or renamed later
 			if spelling = c.Name; strings.Trim(c.Name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 				spelling = `"` + strings.ReplaceAll(c.Name, `"`, `""`) + `"`
 			}
 		}
-		metadata.Columns, metadata.Identifiers = append(metadata.Columns, column{c.Name, c.Type}), append(metadata.Identifiers, spelling)
+		metadata.Columns[i], metadata.Identifiers[i] = column{c.Name, c.Type}, spelling
 	}
-	return toJSON(metadata)
+	return toJSON(&metadata)
 }

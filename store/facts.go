@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"database/sql/driver"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,45 +14,49 @@ import (
 
 // statementRows writes the rows of one statement, which may span several steps.
 type statementRows struct {
-	*revision
-	file              *analysis.File
-	fileID, id        string
-	operations        int
-	children          map[[2]string]int // rows so far, by parent and table
-	step              analysis.Step
-	text              string
-	operationIDs      []string
-	columnIDs, scoped []string // by slot
-	anchor            *asset
+	*rows
+	revision *revision
+	file     *source
+	id       string
+	// These two go into most rows, so they are converted once.
+	fileID, statementID driver.Value
+	operations          int
+	children            map[[2]string]int // rows so far, by parent and table
+	scopedColumns       map[string]bool   // those that have a row
+	step                analysis.Step
+	text                string
+	operationIDs        []string
+	columnIDs, scoped   []string // by slot
+	anchor              *asset
 }
 
-func (r *revision) writeFacts(file *analysis.File) {
-	fileID := r.fileID(file)
-	for i, d := range r.snapshot.Diagnostics(file.Path) {
-		r.add("diagnostics", hash(fileID, "diagnostics", strconv.Itoa(i)), fileID, d.Line(), d.Span.Start, d.Span.End,
+func (r *revision) writeFacts(out *rows, file *source) {
+	for i, d := range file.diagnostics {
+		out.add("diagnostics", hash(file.id, "diagnostics", strconv.Itoa(i)), file.id, d.Line(), d.Span.Start, d.Span.End,
 			d.Severity.String(), string(d.Code), d.Message, d.Text())
 	}
-	var rows statementRows
+	var statement statementRows
 	statements := 0
 	for i, step := range file.Steps {
-		site := analysis.Site{File: file, Index: i}
+		site := analysis.Site{File: file.File, Index: i}
 		if len(step.Effects) > 0 && step.Effects[0].Name.Space == facts.URN {
-			r.writeArtifactVersion(site)
+			r.writeArtifactVersion(out, file, step)
 			continue
 		}
-		if rows.file == nil || step.Span != rows.step.Span {
-			rows = statementRows{
-				revision: r, file: file, fileID: fileID, id: hash(r.workspace, fileID, strconv.Itoa(statements), file.Hash()),
-				children: map[[2]string]int{}, text: step.Span.Of(file.Text.Content),
+		if statement.file == nil || step.Span != statement.step.Span {
+			id := hash(r.workspace, file.id, strconv.Itoa(statements), file.Hash())
+			statement = statementRows{
+				rows: out, revision: r, file: file, id: id, fileID: file.id, statementID: id,
+				children: map[[2]string]int{}, scopedColumns: map[string]bool{}, text: step.Span.Of(file.Text.Content),
 			}
 			statements++
-			r.add("statements", rows.id, fileID, rows.text, file.Text.Line(step.Span.Start), file.Text.Line(step.Span.End-1), step.Span.Start, step.Span.End, file.Hash())
+			out.add("statements", id, file.id, statement.text, file.Text.Line(step.Span.Start), file.Text.Line(step.Span.End-1), step.Span.Start, step.Span.End, file.Hash())
 		}
 		// What later statements replaced or undid keeps its text, but is no part of the lineage.
-		if rows.step = step; r.snapshot.Counts(site) {
-			rows.writeOperations()
-			rows.writeUsages()
-			rows.writeDerivations()
+		if statement.step = step; r.snapshot.Counts(site) {
+			statement.writeOperations()
+			statement.writeUsages()
+			statement.writeDerivations()
 		}
 	}
 }
@@ -63,7 +68,7 @@ func (s *statementRows) childID(parent, table string) string {
 }
 
 func (s *statementRows) assetAt(slot columns.Slot) *asset {
-	return s.asset(s.step.Symbols[slot].ID.Asset)
+	return s.file.asset(s.step.Symbols[slot].ID.Asset)
 }
 
 func (s *statementRows) operationID(operation uint16) string {
@@ -107,8 +112,8 @@ func (s *statementRows) writeOperations() {
 					status, confidence = columns.Inferred, 0.85
 				}
 				source, target := s.assetAt(input).id, s.assetAt(output).id
-				s.change.EdgesGained = append(s.change.EdgesGained, [2]string{source, target})
-				s.add("edges", hash(id, source, target), source, target, operation.Kind, method, confidence, status.String(), id, s.id, s.fileID, s.run)
+				s.file.edges = append(s.file.edges, [2]string{source, target})
+				s.add("edges", hash(id, source, target), source, target, operation.Kind, method, confidence, status.String(), id, s.statementID, s.fileID, s.revision.run)
 			}
 		}
 	}
@@ -120,11 +125,11 @@ func (s *statementRows) writeUsages() {
 		if symbol.Kind != facts.ColumnSymbol || symbol.ID.Asset == "" || reference.Access == facts.ReadRow || reference.Access == facts.WriteByPosition {
 			continue
 		}
-		owner, operation := s.asset(symbol.ID.Asset), s.operationID(reference.Operation)
+		owner, operation := s.file.asset(symbol.ID.Asset), s.operationID(reference.Operation)
 		span := reference.Span.Shift(s.step.Span.Start)
 		s.add("column_usages", s.childID(cmp.Or(operation, s.id), "column_usages"), owner.id, owner.ColumnName(symbol.ID.Key), reference.Clause.String(),
 			nullable(qualifierOf(s.text, reference.Span)), surroundings(s.text, reference.Span), reference.Status.String(),
-			s.id, s.fileID, nullable(operation), span.Start, span.End)
+			s.statementID, s.fileID, nullable(operation), span.Start, span.End)
 	}
 }
 
@@ -160,7 +165,7 @@ func (s *statementRows) writeDerivations() {
 			coverage = `["unresolved_derivation"]`
 		}
 		s.add("column_derivations", id, s.columnID(d.Target), d.Expression.Of(s.text), d.Category.String(), d.Status.String(),
-			d.Branch, d.Ordinal, coverage, s.id, s.fileID, operation, s.run)
+			d.Branch, d.Ordinal, coverage, s.statementID, s.fileID, operation, s.revision.run)
 		for i, input := range d.Inputs {
 			s.add("column_dependencies", hash(id, "column_dependencies", strconv.Itoa(i)), id, s.columnID(input.Source), input.Role.String(), i)
 		}
@@ -189,9 +194,17 @@ func (s *statementRows) columnID(slot columns.Slot) string {
 	} else {
 		statement, scope = s.id, s.scopeOf(container)
 	}
-	s.columnIDs[slot] = hash(s.workspace, owner.id, key, statement, scope, strconv.Itoa(int(symbol.Version)))
-	s.add("mentioned", s.columnIDs[slot], owner.id, owner.name, name, key, scope, symbol.Version)
-	return s.columnIDs[slot]
+	id := hash(s.revision.workspace, owner.id, key, statement, scope, strconv.Itoa(int(symbol.Version)))
+	var first bool
+	if statement == "" {
+		first = s.revision.columns.claim(id)
+	} else {
+		first, s.scopedColumns[id] = !s.scopedColumns[id], true
+	}
+	if s.columnIDs[slot] = id; first {
+		s.add(s.revision.columns.table, id, owner.id, owner.name, name, key, scope, symbol.Version)
+	}
+	return id
 }
 
 func (s *statementRows) scopeOf(slot columns.Slot) string {

@@ -17,7 +17,7 @@ func hash(parts ...string) string {
 		joined = append(joined, part...)
 	}
 	sum := sha256.Sum256(joined)
-	return hex.EncodeToString(sum[:16])
+	return string(hex.AppendEncode(joined[:0], sum[:16]))
 }
 
 func randomID() string {

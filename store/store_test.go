@@ -131,6 +131,37 @@ func TestSavesLeaveWhatOneSaveWould(t *testing.T) {
 	}
 }
 
+func TestSavesManyFilesAfterAKilledSave(t *testing.T) {
+	s := &Store{Home: t.TempDir()}
+	files := map[string]string{"t.sql": "CREATE TABLE t (a int)"}
+	for round := 1; round <= 2; round++ {
+		for n := range round * 2 * groupSize {
+			files[fmt.Sprint(n, ".sql")] = fmt.Sprintf("CREATE VIEW v%d AS SELECT a FROM t", n)
+			files[fmt.Sprint("twin", n, ".sql")] = fmt.Sprint("-- ", round)
+		}
+		saved := snapshotOf(files)
+		staging := filepath.Join(s.Home, "blobs.tmp")
+		must(t, os.Mkdir(staging, 0o700))
+		must(t, os.WriteFile(filepath.Join(staging, saved.File("twin0.sql").Hash()), []byte("-"), 0o600))
+		must(t, s.Save(t.Context(), "/w", saved))
+
+		for _, file := range saved.Files() {
+			blob, err := os.ReadFile(filepath.Join(s.Home, blobFolder, file.Hash()))
+			if must(t, err); string(blob) != file.Raw() {
+				t.Errorf("the blob of %s holds %q", file.Path, blob)
+			}
+		}
+		if _, err := os.Stat(staging); err == nil {
+			t.Errorf("%s is still there", staging)
+		}
+		got := s.text(t, `SELECT (SELECT count(*) FROM source_files), count(*) - count(DISTINCT column_id),
+			count(*) FILTER (column_name = 'a') FROM column_references`)
+		if want := fmt.Sprintf("[[%d 0 %d]]", len(files), round*2*groupSize+1); got != want {
+			t.Errorf("files, repeated columns and columns: got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestMigratesAnEarlierSchema(t *testing.T) {
 	s := &Store{Home: t.TempDir()}
 	s.raw(t, migrations.All()[0], "INSERT INTO schema_migrations VALUES (1, now())",

@@ -15,9 +15,11 @@ import (
 // summary is what a save needs to know of a file even when it does not write it.
 type summary struct {
 	// facts is a digest of its text and of what its names resolved to.
-	facts   [sha256.Size]byte
-	assets  []columns.AssetID
-	aliases []alias
+	facts [sha256.Size]byte
+	// assetIDs are those of all its symbols, sorted, and subjects those that it defines.
+	assetIDs, subjects []columns.AssetID
+	aliases            []alias
+	cacheKey           string
 }
 
 // alias is an unqualified name that stood for an asset.
@@ -27,41 +29,49 @@ type alias struct {
 }
 
 // summarise reuses the summaries of the files that the last save of root also had.
-func (s *Store) summarise(root string, files []*analysis.File) map[*analysis.File]*summary {
+func (s *Store) summarise(root string, files []*source) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	summaries := make(map[*analysis.File]*summary, len(files))
-	made := make([]*summary, len(files))
+	before := s.summaries[root]
 	analysis.Parallel(len(files), func(i int) {
-		if made[i] = s.summaries[root][files[i]]; made[i] == nil {
-			made[i] = summarise(files[i])
+		file := files[i]
+		if file.summary = before[file.File]; file.summary == nil {
+			file.summary = summarise(file.File)
+			file.cacheKey = s.cacheKey(file.Document)
 		}
 	})
-	for i, file := range files {
-		summaries[file] = made[i]
+	summaries := make(map[*analysis.File]*summary, len(files))
+	for _, file := range files {
+		summaries[file.File] = file.summary
 	}
 	if s.summaries == nil {
 		s.summaries = map[string]map[*analysis.File]*summary{}
 	}
 	s.summaries[root] = summaries
-	return summaries
 }
 
 func summarise(file *analysis.File) *summary {
 	result := &summary{}
-	digest := []byte(file.Hash() + file.Database + file.Problem)
+	digest := append(make([]byte, 0, 4096), file.Hash()+file.Database+file.Problem...)
+	ids := make([]columns.AssetID, 0, 32)
 	for _, step := range file.Steps {
+		if step.Subject != columns.NoSlot && len(step.Effects) > 0 {
+			result.subjects = append(result.subjects, step.Symbols[step.Subject].ID.Asset)
+		}
 		for _, symbol := range step.Symbols {
 			digest = append(append(append(append(digest, symbol.ID.Asset...), symbol.ID.Key...), symbol.Name...), 0)
-			if symbol.Kind == facts.AssetSymbol {
-				result.assets = append(result.assets, symbol.ID.Asset)
+			if id := symbol.ID.Asset; symbol.Kind == facts.AssetSymbol || id != "" && (symbol.Parent == columns.NoSlot || step.Symbols[symbol.Parent].ID.Asset != id) {
+				ids = append(ids, id)
 			}
 		}
 		text := step.Span.Of(file.Text.Content)
 		for _, r := range step.References {
 			digest = append(binary.AppendUvarint(digest, uint64(r.Symbol)), byte(r.Status), byte(r.Access), byte(r.Clause))
-			symbol := step.Symbols[r.Symbol]
-			if _, local, qualified := strings.Cut(symbol.Name, "."); qualified && symbol.Kind == facts.AssetSymbol && len(step.Edges) == 0 &&
+			symbol := &step.Symbols[r.Symbol]
+			if symbol.Kind != facts.AssetSymbol || len(step.Edges) > 0 {
+				continue
+			}
+			if _, local, qualified := strings.Cut(symbol.Name, "."); qualified &&
 				r.Status != columns.Unresolved && strings.EqualFold(strings.Trim(r.Span.Of(text), `"`), local) && !strings.HasSuffix(text[:r.Span.Start], ".") {
 				method := "search-path"
 				if r.Status == columns.Inferred {
@@ -77,24 +87,24 @@ func summarise(file *analysis.File) *summary {
 			}
 		}
 	}
-	slices.Sort(result.assets)
-	result.facts, result.assets = sha256.Sum256(digest), slices.Compact(result.assets)
+	slices.Sort(ids)
+	result.facts, result.assetIDs = sha256.Sum256(digest), append(result.assetIDs, slices.Compact(ids)...)
 	return result
 }
 
 // digest changes whenever a file's rows would. They also hold its diagnostics,
 // and the names that other files finally give to what it mentions.
-func (r *revision) digest(file *analysis.File, known *summary) string {
-	parts := []string{string(known.facts[:])}
-	for _, id := range known.assets {
-		parts = append(parts, r.asset(id).digest)
+func (r *revision) digest(file *source) string {
+	parts := append(make([]string, 0, 16), string(file.facts[:]))
+	for _, mentioned := range file.assets {
+		parts = append(parts, mentioned.digest)
 	}
 	for i, step := range file.Steps {
-		if len(step.Operations) > 0 && !r.snapshot.Counts(analysis.Site{File: file, Index: i}) {
+		if len(step.Operations) > 0 && !r.snapshot.Counts(analysis.Site{File: file.File, Index: i}) {
 			parts = append(parts, strconv.Itoa(i))
 		}
 	}
-	for _, diagnostic := range r.snapshot.Diagnostics(file.Path) {
+	for _, diagnostic := range file.diagnostics {
 		parts = append(parts, strconv.Itoa(int(diagnostic.Severity)), diagnostic.Message)
 	}
 	return hash(parts...)

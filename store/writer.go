@@ -1,22 +1,28 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"forge-lsp/analysis"
 )
 
 // writer changes tables within one transaction. After the first error it does
 // nothing more, so callers check once, at the end.
 type writer struct {
+	rows
 	ctx        context.Context
 	connection *sql.Conn
 	workspace  string
@@ -44,40 +50,64 @@ func (w *writer) bind(statement string, arguments []any) []any {
 	return arguments
 }
 
-// add appends a row that belongs to the workspace.
-func (w *writer) add(table string, values ...driver.Value) {
-	w.addShared(table, append([]driver.Value{w.workspace}, values...)...)
-}
+// groupSize is how many items one goroutine turns into rows before it hands them over.
+const groupSize = 64
 
-func (w *writer) addShared(table string, values ...driver.Value) {
-	if w.err != nil {
-		return
-	}
-	appender := w.appenders[table]
-	if appender == nil {
-		w.err = w.connection.Raw(func(raw any) (err error) {
-			appender, err = duckdb.NewAppenderFromConn(raw.(driver.Conn), "", table)
-			return err
-		})
-		if w.err != nil {
-			return
-		}
-		w.appenders[table] = appender
-	}
-	for i, value := range values {
-		if text, isText := value.(string); isText {
-			if valid := validText(text); valid != text {
-				values[i] = valid
+// addEach makes the rows of each item on all cores, while the connection takes those that are ready.
+func addEach[T any](w *writer, items []T, write func(out *rows, item T)) {
+	var turn sync.Mutex
+	spare := sync.Pool{New: func() any { return &rows{owner: w.owner} }}
+	groups := slices.Collect(slices.Chunk(items, groupSize))
+	analysis.Parallel(len(groups), func(i int) {
+		out := spare.Get().(*rows)
+		defer spare.Put(out)
+		for _, item := range groups[i] {
+			if w.ctx.Err() == nil {
+				write(out, item)
 			}
 		}
-	}
-	if err := appender.AppendRow(values...); err != nil {
-		w.err = fmt.Errorf("writing %s: %w", table, err)
+		turn.Lock()
+		defer turn.Unlock()
+		w.take(out)
+	})
+}
+
+// take empties gathered rows into the appenders.
+func (w *writer) take(gathered *rows) {
+	for i := range gathered.tables {
+		table := &gathered.tables[i]
+		if w.err = cmp.Or(w.err, w.ctx.Err()); w.err == nil && len(table.values) > 0 {
+			if err := w.append(table); err != nil {
+				w.err = fmt.Errorf("writing %s: %w", table.name, err)
+			}
+		}
+		table.values = table.values[:0]
 	}
 }
 
-// flush makes the appended rows visible to SQL.
+func (w *writer) append(table *tableRows) error {
+	appender := w.appenders[table.name]
+	if appender == nil {
+		err := w.connection.Raw(func(raw any) (err error) {
+			appender, err = duckdb.NewAppenderFromConn(raw.(driver.Conn), "", table.name)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		w.appenders[table.name] = appender
+	}
+	for row := range slices.Chunk(table.values, table.width) {
+		if err := appender.AppendRow(row...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// flush makes the added rows visible to SQL.
 func (w *writer) flush() {
+	w.take(&w.rows)
 	for table, appender := range w.appenders {
 		w.err = errors.Join(w.err, appender.Close())
 		delete(w.appenders, table)
@@ -100,41 +130,48 @@ func (w *writer) stage(table string, values []string) {
 	}
 }
 
-// changedKeys compares a table with the rows that it should have, each given as
-// the text of the listed columns, the first of which is the key. It deletes the
-// rows of each key that differs, and returns those keys that are to be written.
-func (w *writer) changedKeys(table string, columns []string, wanted map[string][][]string) (write, gone []string) {
-	join := func(row []string) string { return validText(strings.Join(row, "\x1f")) }
+// keyed is whatever a table has rows for under one key.
+type keyed[T any] struct {
+	key  string
+	item T
+}
+
+// outdated compares a table with the rows that it should have under each key. rowsOf
+// gives them as the text of the listed columns after the first, which is the key. It
+// deletes the rows of each key that differs, and returns those that are to be written.
+func outdated[T any](w *writer, table string, columns []string, wanted []keyed[T], rowsOf func(T) [][]string) (write []keyed[T], gone []string) {
 	stored := map[string][]string{}
 	var key, text string
 	w.each(fmt.Sprintf("SELECT %s, concat(%s) FROM %s WHERE workspace_id = $1", columns[0], strings.Join(columns[1:], ", chr(31), "), table),
 		[]any{&key, &text}, func() { stored[key] = append(stored[key], text) })
 	var replaced []string
-	for key, rows := range wanted {
-		texts := make([]string, len(rows))
-		for i, row := range rows {
-			texts[i] = join(row)
+	for _, entry := range wanted {
+		if old := stored[entry.key]; old == nil {
+			write = append(write, entry)
+		} else if !sameRows(old, rowsOf(entry.item)) {
+			write, replaced = append(write, entry), append(replaced, entry.key)
 		}
-		slices.Sort(texts)
-		if slices.Sort(stored[key]); slices.Equal(texts, stored[key]) {
-			continue
-		}
-		if write = append(write, key); stored[key] != nil {
-			replaced = append(replaced, key)
-		}
+		delete(stored, entry.key)
 	}
-	for key := range stored {
-		if wanted[key] == nil {
-			gone = append(gone, key)
-		}
-	}
-	slices.Sort(write)
-	slices.Sort(gone)
+	gone = slices.Sorted(maps.Keys(stored))
 	w.deleteWhere(table, columns[0], append(replaced, gone...))
 	return write, gone
 }
 
+func sameRows(stored []string, wanted [][]string) bool {
+	texts := make([]string, len(wanted))
+	for i, row := range wanted {
+		texts[i] = validText(strings.Join(row, "\x1f"))
+	}
+	slices.Sort(texts)
+	slices.Sort(stored)
+	return slices.Equal(texts, stored)
+}
+
+var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 func toJSON(value any) string {
-	encoded, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // only plain data comes here
-	return string(encoded)
+	var encoded strings.Builder
+	_ = json.MarshalWrite(&encoded, value, jsonOptions) // only plain data comes here
+	return encoded.String()
 }

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"forge-lsp/analysis"
+	"forge-lsp/analysis/facts"
+	"forge-lsp/columns"
+)
+
+// source is a file, with what one save works out about it.
+type source struct {
+	*analysis.File
+	*summary
+	id, digest string
+	// stored is what the store has of it, or nil.
+	stored      *storedFile
+	assets      []*asset // in the order of assetIDs
+	diagnostics []analysis.Diagnostic
+	// edges are those that were written for it.
+	edges [][2]string
+}
+
+// storedFile is what the store has of a file.
+type storedFile struct{ path, hash, facts, cacheKey string }
+
+// match pairs the files with what the store has of them, and returns by ID the stored files that are gone.
+func (r *revision) match(files []*analysis.File) (sources []*source, gone map[string]*storedFile) {
+	gone = map[string]*storedFile{}
+	var (
+		id  string
+		row storedFile
+	)
+	r.each(`SELECT file_id, relative_path, content_hash, coalesce(metadata ->> 'facts', ''), coalesce(metadata ->> 'cache_key', '')
+		FROM source_files WHERE workspace_id = $1`,
+		[]any{&id, &row.path, &row.hash, &row.facts, &row.cacheKey}, func() { gone[id] = new(row) })
+	r.columns = newColumnSet(len(gone) == 0)
+	sources = make([]*source, len(files))
+	for i, file := range files {
+		id := hash(r.workspace, file.Path)
+		sources[i] = &source{File: file, id: id, stored: gone[id]}
+		delete(gone, id)
+	}
+	return sources, gone
+}
+
+// asset returns an asset that the file mentions.
+func (s *source) asset(id columns.AssetID) *asset {
+	i, _ := slices.BinarySearch(s.assetIDs, id)
+	return s.assets[i]
+}
+
+// identify gives the files' assets their identities in the workspace, and each file its digest.
+func (r *revision) identify(files []*source) {
+	// Assets are taken in the order of their files, as they lie that way in memory.
+	defined := make(map[columns.AssetID]*asset, len(files))
+	var ids []columns.AssetID
+	for _, file := range files {
+		for _, id := range file.subjects {
+			if defined[id] == nil {
+				a := new(asset)
+				defined[id], ids, r.assets = a, append(ids, id), append(r.assets, a)
+			}
+		}
+	}
+	analysis.Parallel(len(ids), func(i int) { *r.assets[i] = r.newAsset(ids[i]) })
+
+	var mu sync.Mutex
+	others := map[columns.AssetID]*asset{}
+	find := func(id columns.AssetID) *asset {
+		if a := defined[id]; a != nil {
+			return a
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if others[id] == nil {
+			others[id] = new(r.newAsset(id))
+			r.assets = append(r.assets, others[id])
+		}
+		return others[id]
+	}
+	analysis.Parallel(len(files), func(i int) {
+		file := files[i]
+		file.assets, file.diagnostics = make([]*asset, len(file.assetIDs)), r.snapshot.Diagnostics(file.Path)
+		for i, id := range file.assetIDs {
+			file.assets[i] = find(id)
+		}
+		file.digest = r.digest(file)
+	})
+}
+
+func (r *revision) writeSource(out *rows, file *source) {
+	raw, text := file.Raw(), file.Text.Content
+	encoding := "utf-8"
+	switch {
+	case strings.HasPrefix(raw, "\xff\xfe"):
+		encoding = "utf-16le"
+	case strings.HasPrefix(raw, "\xfe\xff"):
+		encoding = "utf-16be"
+	}
+	status, details := "success", file.Problem
+	if i := slices.IndexFunc(file.diagnostics, func(d analysis.Diagnostic) bool { return d.Code == facts.Syntax || d.Code == facts.NotAnalysed }); file.Problem != "" {
+		status = "failed"
+	} else if i >= 0 {
+		status, details = "partial", file.diagnostics[i].Message
+	}
+	metadata := toJSON(&struct {
+		CacheKey string `json:"cache_key"`
+		Database string `json:"database"`
+		Facts    string `json:"facts"`
+		Plugin   string `json:"plugin"`
+	}{file.cacheKey, file.Database, file.digest, file.Plugin.Name()})
+	out.add("source_files", file.id, r.ingestion, file.Path, path.Base(file.Path), path.Ext(file.Path),
+		filepath.Join(r.root, filepath.FromSlash(file.Path)), text, file.Hash(), blobFolder+"/"+file.Hash(),
+		len(raw), encoding, file.Text.Line(int32(len(text)-1)), status, nullable(details), metadata, r.started)
+}
