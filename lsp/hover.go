@@ -10,7 +10,7 @@ import (
 	"forge-lsp/columns"
 )
 
-// A hover has to fit a screen, so each of its parts has a budget.
+// VS Code shows about a dozen lines of a hover without scrolling, so each of its parts has a budget.
 const (
 	shownColumns     = 20
 	shownWriters     = 3
@@ -26,7 +26,6 @@ func renderHover(v view, d *analysis.Description) string {
 	if d.Comment != "" {
 		p.add("%s", p.paragraph(d.Comment, commentLength))
 	}
-	p.columnList(d)
 	for i, writer := range d.Writers[:min(len(d.Writers), shownWriters)] {
 		if len(d.Writers) > 1 {
 			p.add("%s %s", p.strong(fmt.Sprintf("Writer %d of %d:", i+1, len(d.Writers))), strings.TrimSpace(writer.Operation+" at "+p.link(writer.Statement.Place(), writer.Statement)))
@@ -35,6 +34,9 @@ func renderHover(v view, d *analysis.Description) string {
 	}
 	if d.Entity != nil {
 		p.dependents(d)
+	}
+	// The columns come late, as a long list would push all else out of sight.
+	if p.columnList(d); d.Entity != nil {
 		p.placement(d)
 	}
 	return strings.Join(p.blocks, "\n\n")
@@ -112,7 +114,9 @@ func (p *page) writer(writer analysis.Writer, d *analysis.Description, budget in
 	if more := len(writer.Expressions) - shownExpressions; more > 0 {
 		lines = append(lines, fmt.Sprintf("-- and %d more branches", more))
 	}
-	if len(lines) > 0 {
+	// Of a plain copy, the tree says all that the expression would.
+	copies := len(writer.Expressions) == 1 && writer.Expressions[0].Category == columns.CategoryDirect && len(branches(writer.Inputs)) > 0
+	if len(lines) > 0 && !copies {
 		p.codeBlock(lines)
 	}
 	p.lineageTree(writer.Inputs, d.ID, budget)
@@ -134,11 +138,11 @@ func (p *page) writer(writer analysis.Writer, d *analysis.Description, budget in
 			}
 		}
 		if len(ids) > 0 {
-			shaping = append(shaping, "- "+part.label+" "+p.columnLinks(ids, shownNames-1))
+			shaping = append(shaping, p.strong(part.label)+" "+p.columnLinks(ids, shownNames-1))
 		}
 	}
 	if len(shaping) > 0 {
-		p.add("%s\n%s", p.strong("Rows"), strings.Join(shaping, "\n"))
+		p.lines(shaping)
 	}
 	if writer.Status == columns.Unresolved {
 		p.add("Part of this could not be resolved, so there may be more sources.")
@@ -192,29 +196,44 @@ func (p *page) dependents(d *analysis.Description) {
 	if len(d.Gaps) > 0 {
 		none = "No use of it could be proved."
 	}
-	if len(d.Dependents) == 0 {
-		p.add("%s", none)
-	} else {
-		text := some(len(d.Dependents), shownNames, func(i int) string {
-			link := d.Dependents[i]
-			if link.To.Asset == "" {
-				return p.link(fmt.Sprintf("%s:%d", link.Name, link.At.Line()), link.At)
-			}
-			if p.IsArtifact(d.ID) {
-				return p.link(p.Label(link.To), link.At) + " (" + link.Via + ")"
-			}
-			return p.shortLink(link.To)
-		})
-		if indirect := d.Reach - len(d.Dependents); d.Reach >= analysis.MaxReach {
-			text += fmt.Sprintf("; %d or more in all", d.Reach)
-		} else if indirect > 0 {
-			text += fmt.Sprintf("; %d in all, counting those further on", d.Reach)
+	// The table that a Pipeline fills depends on it, but does not hold it.
+	var users, filled []analysis.Link
+	for _, link := range d.Dependents {
+		if p.IsArtifact(d.ID) && link.Role != columns.Rows && link.To.Asset != "" && !p.IsArtifact(link.To.Whole()) {
+			filled = append(filled, link)
+		} else {
+			users = append(users, link)
 		}
-		p.add("%s %s", p.strong(label), text)
+	}
+	var lines []string
+	if len(users) == 0 {
+		lines = append(lines, none)
+	} else {
+		lines = append(lines, p.strong(label)+" "+some(len(users), shownNames, func(i int) string { return p.dependent(users[i], d.ID) }))
+	}
+	if len(filled) > 0 {
+		lines = append(lines, p.strong("Fills")+" "+some(len(filled), shownNames, func(i int) string { return p.shortLink(filled[i].To) }))
+	}
+	if last := &lines[len(lines)-1]; d.Reach >= analysis.MaxReach {
+		*last += fmt.Sprintf(" · %d or more downstream", d.Reach)
+	} else if d.Reach > len(d.Dependents) && len(d.Dependents) > 0 {
+		*last += fmt.Sprintf(" · %d downstream in all", d.Reach)
 	}
 	if len(d.Gaps) > 0 {
-		p.add("%s %s", p.strong("May also be used at"), some(len(d.Gaps), shownNames-1, func(i int) string {
+		lines = append(lines, p.strong("May also be used at")+" "+some(len(d.Gaps), shownNames-1, func(i int) string {
 			return p.link(d.Gaps[i].Place(), d.Gaps[i].Location)
 		}))
+	}
+	p.lines(lines)
+}
+
+func (p *page) dependent(link analysis.Link, of columns.ID) string {
+	switch {
+	case link.To.Asset == "":
+		return p.link(fmt.Sprintf("%s:%d", link.Name, link.At.Line()), link.At)
+	case p.IsArtifact(of):
+		return p.link(p.Label(link.To), link.At) + " (" + link.Via + ")"
+	default:
+		return p.shortLink(link.To)
 	}
 }

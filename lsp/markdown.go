@@ -21,6 +21,15 @@ func (p *page) add(format string, arguments ...any) {
 	p.blocks = append(p.blocks, fmt.Sprintf(format, arguments...))
 }
 
+// lines adds a block of lines with no room between them.
+func (p *page) lines(lines []string) {
+	lineBreak := "\n"
+	if p.client.markdown {
+		lineBreak = "  \n"
+	}
+	p.add("%s", strings.Join(lines, lineBreak))
+}
+
 // oneLine collapses white space and drops control characters, keeping at most limit characters.
 func oneLine(text string, limit int) string {
 	words := strings.FieldsFunc(strings.ToValidUTF8(text[:min(len(text), 64*limit)], "?"), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
@@ -42,13 +51,17 @@ func (p *page) prose(text string, limit int) string {
 	for i, r := range text {
 		// An address is a link even bare.
 		linkish := r == ':' && strings.HasPrefix(text[i:], "://") || r == '.' && strings.HasSuffix(text[:i], "www") || r == '@'
-		if strings.ContainsRune("\\`*_[]<&~|$", r) || linkish {
+		// Within a word, an underscore starts no emphasis.
+		inWord := r == '_' && i > 0 && i+1 < len(text) && isAlphanumeric(text[i-1]) && isAlphanumeric(text[i+1])
+		if strings.ContainsRune("\\`*_[]<&~|$", r) && !inWord || linkish {
 			escaped.WriteByte('\\')
 		}
 		escaped.WriteRune(r)
 	}
 	return escaped.String()
 }
+
+func isAlphanumeric(c byte) bool { return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' }
 
 var blockMarker = regexp.MustCompile(`^\d*[-+=#>.)]`)
 
@@ -99,16 +112,19 @@ func (p *page) codeBlock(lines []string) {
 
 var linkEscapes = strings.NewReplacer("(", "%28", ")", "%29")
 
-// link returns name as code that leads to a place, if there is one.
+// link returns name as a link to a place or, if it cannot be one, as code. Both at once would make a line of names far wider.
 func (p *page) link(name string, to analysis.Location) string {
 	if to.File == nil || !p.client.markdown || p.client.hidesLinks {
 		return p.code(name)
 	}
-	return fmt.Sprintf("[%s](%s#L%d)", p.code(name), linkEscapes.Replace(string(p.workspace.uriOf(to.File.Path))), to.Line())
+	return fmt.Sprintf("[%s](%s#L%d)", p.prose(name, longestName), linkEscapes.Replace(string(p.workspace.uriOf(to.File.Path))), to.Line())
 }
 
 // some joins the first few of count items, and says how many are left.
 func some(count, limit int, item func(i int) string) string {
+	if count == limit+1 { // "and 1 more" would take the room of the item
+		limit++
+	}
 	parts := make([]string, min(count, limit))
 	for i := range parts {
 		parts[i] = item(i)
