@@ -1,0 +1,31 @@
+// Which documents the server reads, and the ways between its places and the editor's.
+import * as vscode from "vscode";
+import type { Location, TextDocumentPositionParams } from "vscode-languageclient/node";
+
+export const analysedFiles = "**/{*.sql,*.pgsql,*.psql,*.ddl,*.json,*.xsd,forge-lsp.toml}";
+
+// By file name too, since other extensions give these files languages of their own.
+export const documentSelector = [
+  { scheme: "file", pattern: analysedFiles },
+  { scheme: "file", language: "sql" },
+  { scheme: "untitled", language: "sql" },
+];
+
+export function isSentToServer(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(documentSelector, document) > 0;
+}
+
+/** Leaves out ordinary JSON, so that a package.json starts no server and gets no menu items. */
+export function isAnalysed(document: vscode.TextDocument): boolean {
+  return isSentToServer(document) && (!document.fileName.endsWith(".json") || /urn:core:|civitasconnect\.digital/.test(document.getText()));
+}
+
+export function cursorOf(editor: vscode.TextEditor): TextDocumentPositionParams {
+  // From the start, as the end of a selected name may touch the next one.
+  const { line, character } = editor.selection.start;
+  return { textDocument: { uri: editor.document.uri.toString() }, position: { line, character } };
+}
+
+export function rangeOf({ range: { start, end } }: Location): vscode.Range {
+  return new vscode.Range(start.line, start.character, end.line, end.character);
+}

@@ -1,0 +1,64 @@
+import { after, afterEach, before, describe } from "node:test";
+
+import { skip } from "./rig";
+import { Workbench } from "./workbench";
+
+describe("reading and editing", { skip }, () => {
+  const code = new Workbench();
+  before(async () => {
+    await code.launch();
+    await code.goTo("sql/mart/revenue.sql", "|CREATE");
+    await code.status(/is running/).waitFor();
+  });
+  afterEach(() => code.run("File: Revert File"));
+  after(() => code.stop());
+
+  code.test("a hover traces a column into an artifact, and its links lead there", async () => {
+    await code.goTo("sql/mart/availability.sql", "AS |share_free");
+    const hover = await code.hover("Comes from");
+    await hover.getByText("Dock reading#free").click();
+    await code.isAt("dock-reading.schema.json", 10);
+  });
+
+  code.test("definition leads through a CTE and a star", async () => {
+    await code.goTo("sql/mart/revenue.sql", "f.|started_at");
+    await code.run("Go to Definition");
+    await code.isAt("tables.sql", 14);
+  });
+
+  code.test("diagnostics cover closed files, unsaved edits and the built-in JSON checks", async () => {
+    await code.run("View: Focus Problems (Errors, Warnings, Infos)");
+    await code.row("retire_refunds.sql").waitFor();
+
+    await code.goTo("sql/reports/best_districts.sql", "SELECT |district");
+    await code.page.keyboard.insertText("no_");
+    await code.row(/no_district.*unresolved-column/).waitFor();
+    await code.run("File: Revert File");
+    await code.row("no_district").waitFor({ state: "detached" });
+
+    await code.goTo("artifacts/docks.dataset.json", '"title": "Dock availability",|');
+    await code.page.keyboard.insertText(",");
+    await code.row(/Property expected.*json/).waitFor();
+    await code.run("View: Toggle Panel Visibility");
+  });
+
+  code.test("the dependents tree unfolds, and leads to the use", async () => {
+    await code.goTo("sql/raw/tables.sql", "|fare_cents ");
+    await code.run("forge-lsp: Show Dependents");
+    await code.row("staging.trips.net_fare").locator(".monaco-tl-twistie").click();
+    await code.row("mart.revenue.total").click();
+    await code.isAt("revenue.sql", 10);
+
+    await code.goTo("sql/mart/revenue.sql", "AS |total");
+    await code.run("forge-lsp: Show Dependencies");
+    await code.row("raw.trip.fare_cents").waitFor({ state: "detached" });
+    await code.row("staging.trips.net_fare").locator(".monaco-tl-twistie").click();
+    await code.row("raw.trip.refund_cents").waitFor();
+  });
+
+  code.test("a code lens fills the dependents tree", async () => {
+    await code.goTo("sql/staging/trips.sql", "|CREATE VIEW");
+    await code.page.locator(".codelens-decoration a", { hasText: /dependent/ }).first().click();
+    await code.row(/^mart\.revenue(?!\.)/).waitFor();
+  });
+});
