@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -32,11 +33,9 @@ func await(ctx context.Context, pending <-chan *analysis.Snapshot) (*analysis.Sn
 
 // at answers a request from the snapshot that has every edit before it and none after.
 func (s *server) at(file uri.URI, position protocol.Position, respond func(view) any) (answer, error) {
-	var v view
-	if d := s.documents[keyOf(file)]; d != nil {
-		v.workspace, v.path = d.workspace, d.path
-	} else if v.workspace, v.path = s.locate(filePath(file)); v.workspace == nil {
-		return func(context.Context) (any, error) { return nil, nil }, nil
+	v := s.viewOf(file)
+	if v.workspace == nil {
+		return noAnswer, nil
 	}
 	pending := v.workspace.Snapshot()
 	return func(ctx context.Context) (any, error) {
@@ -44,11 +43,62 @@ func (s *server) at(file uri.URI, position protocol.Position, respond func(view)
 		if v.Snapshot, err = await(ctx, pending); err != nil {
 			return nil, err
 		}
-		if analysed := v.File(v.path); analysed != nil {
-			v.offset = s.client.offset(analysed.Text, position)
-		}
+		v.offset = v.offsetOf(position)
 		return respond(v), nil
 	}, nil
+}
+
+// borrowing is at for a request that needs the session. respond holds up the analysis while it runs.
+func (s *server) borrowing(file uri.URI, position protocol.Position, respond func(view, *analysis.Session) (any, error)) (answer, error) {
+	v := s.viewOf(file)
+	if v.workspace == nil {
+		return noAnswer, nil
+	}
+	var (
+		result    any
+		err       error
+		abandoned atomic.Bool
+		done      = make(chan struct{})
+	)
+	v.workspace.Borrow(func(session *analysis.Session) {
+		defer close(done)
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = internalError(s.Log, cause)
+			}
+		}()
+		if v.Snapshot = session.Current(); v.File(v.path) != nil && !abandoned.Load() {
+			v.offset = v.offsetOf(position)
+			result, err = respond(v, session)
+		}
+	})
+	return func(ctx context.Context) (any, error) {
+		select {
+		case <-done:
+			return result, err
+		case <-ctx.Done():
+			abandoned.Store(true)
+			return nil, ctx.Err()
+		}
+	}, nil
+}
+
+func noAnswer(context.Context) (any, error) { return nil, nil }
+
+// viewOf has no workspace if the file is in none.
+func (s *server) viewOf(file uri.URI) (v view) {
+	if d := s.documents[keyOf(file)]; d != nil {
+		return view{workspace: d.workspace, path: d.path}
+	}
+	v.workspace, v.path = s.locate(filePath(file))
+	return v
+}
+
+func (v view) offsetOf(position protocol.Position) int32 {
+	if file := v.File(v.path); file != nil {
+		return v.workspace.server.client.offset(file.Text, position)
+	}
+	return 0
 }
 
 func (s *server) definition(params *protocol.DefinitionParams) (answer, error) {

@@ -78,7 +78,7 @@ type feature struct {
 }
 
 func (s *server) features() []feature {
-	return []feature{s.deleting(), s.reading(), s.graphing()}
+	return []feature{s.deleting(), s.reading(), s.graphing(), s.writing(), s.renaming()}
 }
 
 // ErrNoShutdown means that the client left without asking the server to shut down.
@@ -103,7 +103,6 @@ func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) e
 		"textDocument/definition":             decoded(s.definition),
 		"textDocument/references":             decoded(s.references),
 		"textDocument/hover":                  decoded(s.hover),
-		"textDocument/codeAction":             decoded(s.codeAction),
 		"textDocument/prepareCallHierarchy":   decoded(s.prepareCallHierarchy),
 		"callHierarchy/incomingCalls":         decoded(s.incomingCalls),
 		"callHierarchy/outgoingCalls":         decoded(s.outgoingCalls),
@@ -210,7 +209,6 @@ func (s *server) initialize(raw []byte) (answer, error) {
 			HoverProvider:         protocol.Boolean(true),
 			DefinitionProvider:    protocol.Boolean(true),
 			ReferencesProvider:    protocol.Boolean(true),
-			CodeActionProvider:    protocol.Boolean(true),
 			CallHierarchyProvider: protocol.Boolean(true),
 			Workspace: &protocol.WorkspaceOptions{
 				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},

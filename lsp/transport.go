@@ -86,8 +86,7 @@ type dispatcher struct {
 func (d *dispatcher) handle(ctx context.Context, request *jsonrpc2.Request) (result any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			d.log.Error("panic", "method", request.Method(), "cause", cause, "stack", string(debug.Stack()))
-			result, err = nil, jsonrpc2.NewError(jsonrpc2.InternalError, fmt.Sprint("internal error: ", cause))
+			result, err = nil, internalError(d.log, cause)
 		}
 		if err != nil && !request.IsCall() { // an error here would close the connection
 			if !errors.Is(err, jsonrpc2.ErrMethodNotFound) {
@@ -114,6 +113,12 @@ func (d *dispatcher) handle(ctx context.Context, request *jsonrpc2.Request) (res
 		return nil, jsonrpc2.NewError(jsonrpc2.InternalError, err.Error())
 	}
 	return result, err
+}
+
+// internalError reports what was recovered from a panic.
+func internalError(log *slog.Logger, cause any) error {
+	log.Error("panic", "cause", cause, "stack", string(debug.Stack()))
+	return jsonrpc2.NewError(jsonrpc2.InternalError, fmt.Sprint("internal error: ", cause))
 }
 
 func (d *dispatcher) begin(request *jsonrpc2.Request) (answer, error) {

@@ -55,7 +55,7 @@ type Folder struct {
 type batch struct {
 	analysis.Changes
 	versions map[string]int32
-	waiting  []chan<- *analysis.Snapshot
+	waiting  []func(*analysis.Session)
 }
 
 // Open starts to analyse the files below root. With no root the folder holds
@@ -150,12 +150,32 @@ func (f *Folder) Snapshot() <-chan *analysis.Snapshot {
 		result <- f.current
 		return result
 	}
+	f.await(func(session *analysis.Session) { result <- session.Current() })
+	return result
+}
+
+// Borrow returns at once, and lends work the session once it has all the edits
+// so far. Later edits wait until work returns.
+func (f *Folder) Borrow(work func(*analysis.Session)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.await(work)
+	f.wakeUp()
+}
+
+func (f *Folder) await(work func(*analysis.Session)) {
 	if len(f.queue) == 0 {
 		f.queue = append(f.queue, newBatch())
 	}
 	last := f.queue[len(f.queue)-1]
-	last.waiting = append(last.waiting, result)
-	return result
+	last.waiting = append(last.waiting, work)
+}
+
+func (f *Folder) wakeUp() {
+	select {
+	case f.wake <- struct{}{}:
+	default:
+	}
 }
 
 func newBatch() *batch {
@@ -170,10 +190,7 @@ func (f *Folder) enqueue(change func(*batch)) {
 	}
 	change(f.queue[len(f.queue)-1])
 	f.current = nil
-	select {
-	case f.wake <- struct{}{}:
-	default:
-	}
+	f.wakeUp()
 }
 
 // next returns the oldest batch. If there is none, latest becomes current.
@@ -209,12 +226,13 @@ func (f *Folder) index(ctx context.Context, session *analysis.Session, store Sto
 		f.observer.Failed(fmt.Errorf("cannot read the workspace: %w", err))
 	}
 	loading.Wait()
-	f.apply(session, changes, session.Saved())
+	f.apply(session, changes)
 	return scanner
 }
 
 func (f *Folder) analyse(session *analysis.Session, finish <-chan struct{}) {
-	latest, versions := session.Saved(), map[string]int32{}
+	var latest *analysis.Snapshot
+	versions := map[string]int32{}
 	f.enqueue(func(*batch) {}) // so that the first snapshot is announced
 	for finishing := false; ; {
 		b := f.next(latest)
@@ -234,24 +252,26 @@ func (f *Folder) analyse(session *analysis.Session, finish <-chan struct{}) {
 				delete(versions, path)
 			}
 		}
-		latest = f.apply(session, b.Changes, latest)
-		f.observer.Updated(latest, versions)
+		if len(b.Disk)+len(b.Buffers) > 0 || latest == nil {
+			f.apply(session, b.Changes)
+			latest = session.Current()
+			f.observer.Updated(latest, versions)
+		}
 		for _, request := range b.waiting {
-			request <- latest
+			request(session)
 		}
 	}
 }
 
-// apply returns fallback if the analysis fails, so that requests are still answered.
-func (f *Folder) apply(session *analysis.Session, changes analysis.Changes, fallback *analysis.Snapshot) (latest *analysis.Snapshot) {
+// apply leaves the session its last snapshot if the analysis fails, so that requests are still answered.
+func (f *Folder) apply(session *analysis.Session, changes analysis.Changes) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			f.observer.Failed(fmt.Errorf("internal error; answers may be out of date until a restart: %v", cause))
-			latest = fallback
 		}
 	}()
 	before := session.Saved()
-	latest = session.Apply(changes)
+	session.Apply(changes)
 	if saved := session.Saved(); saved != before {
 		select {
 		case <-f.toStore:
@@ -259,5 +279,4 @@ func (f *Folder) apply(session *analysis.Session, changes analysis.Changes, fall
 		}
 		f.toStore <- saved
 	}
-	return latest
 }

@@ -11,15 +11,19 @@ import (
 )
 
 type textEdit struct {
+	Range   Range  `json:"range"`
 	NewText string `json:"newText"`
 }
 
 type workspaceEdit struct {
 	Changes         map[string][]textEdit `json:"changes"`
 	DocumentChanges []struct {
-		Kind  string     `json:"kind"`
-		URI   uri.URI    `json:"uri"`
-		Edits []textEdit `json:"edits"`
+		Kind     string     `json:"kind"`
+		URI      uri.URI    `json:"uri"`
+		Edits    []textEdit `json:"edits"`
+		Document struct {
+			URI string `json:"uri"`
+		} `json:"textDocument"`
 	} `json:"documentChanges"`
 }
 
@@ -93,11 +97,13 @@ func (c *Client) fixes(path, cursor string) (string, error) {
 	return strings.Join(lines, "\n"), err
 }
 
-// act runs the command of the code action with a title.
+// act carries out the code action with a title.
 func (c *Client) act(path, cursor, title string) (string, error) {
 	actions, err := c.codeActions(path, cursor)
 	for _, action := range actions {
-		if action.Title == title {
+		if action.Title == title && action.Command == nil {
+			return c.preview(action.Edit, true)
+		} else if action.Title == title {
 			return c.messagesOf("workspace/executeCommand", action.Command)
 		}
 	}

@@ -29,6 +29,8 @@ func (c *Client) Show(location Location) string {
 //	diagnostics
 //	edit FILE OLD => NEW
 //	act FILE CURSOR => TITLE
+//	complete|signature FILE [OLD => ]TEXT WITH A CURSOR
+//	rename|applyRename FILE CURSOR => NAME
 //	request FILE CURSOR => METHOD [JSON with more parameters]
 //	save|close|willDelete FILE
 func (c *Client) Run(command string) (string, error) {
@@ -61,6 +63,11 @@ func (c *Client) Run(command string) (string, error) {
 	case "act":
 		cursor, title, _ := strings.Cut(argument, " => ")
 		return c.act(path, cursor, title)
+	case "complete", "signature":
+		return c.typing(verb, path, argument)
+	case "rename", "applyRename":
+		cursor, name, _ := strings.Cut(argument, " => ")
+		return c.rename(path, cursor, name, verb == "applyRename")
 	case "request":
 		return c.request(path, argument)
 	case "willDelete":

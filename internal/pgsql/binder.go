@@ -56,27 +56,37 @@ type binder struct {
 	method  string
 	// defined logs the symbols that get a definition, so that those of a fragment can be moved to its place.
 	defined []slot
+
+	// probe is set while a name is completed, and survey while a statement is rewritten.
+	probe  *probe
+	survey *survey
 }
 
-var binders = sync.Pool{New: func() any {
+var binders = sync.Pool{New: func() any { return newBinder() }}
+
+func newBinder() *binder {
 	return &binder{
 		physical: map[columns.ID]slot{}, assets: map[slot]*facts.Asset{},
 		changed: map[facts.Name]plugin.Answer{}, usedUsing: map[int]bool{},
 	}
-}}
+}
 
 // Bind implements plugin.Binder.
 func (t *task) Bind(text string, env plugin.Env) *facts.Facts {
 	b := binders.Get().(*binder)
 	b.reset(t, text, env)
-	if t.fragment == nil {
+	b.bind()
+	found := b.finish()
+	binders.Put(b)
+	return found
+}
+
+func (b *binder) bind() {
+	if b.fragment == nil {
 		b.do()
 	} else {
 		b.withinBlock()
 	}
-	found := b.finish()
-	binders.Put(b)
-	return found
 }
 
 func (b *binder) do() {

@@ -23,6 +23,11 @@ func (b *binder) within(fragment *script.Fragment, bind func(root tree.Node)) {
 	b.tokens, b.parsed, b.usedUsing = lex.Tokens{}, fragment.Parsed, map[int]bool{}
 	b.tokens.Reset(fragment.SQL)
 	defined := len(b.defined)
+	if b.survey != nil {
+		outer := b.survey.place
+		b.survey.place = fragment.Place
+		defer func() { b.survey.place = outer }()
+	}
 	if fragment.Tree != nil {
 		bind(fragment.Tree.Root())
 	} else if fragment.Problem != nil {

@@ -10,7 +10,6 @@ import (
 	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
 	"forge-lsp/internal/pgsql/builtin"
-	"forge-lsp/internal/pgsql/lex"
 	"forge-lsp/internal/pgsql/tree"
 )
 
@@ -34,6 +33,9 @@ func (b *binder) dottedOf(node tree.Node) dotted {
 // anything else: a whole row, a parameter, or a name that is not there.
 func (b *binder) columnRef(d dotted, in *level, role columns.Role) slot {
 	span := b.tokens.Span(d.token)
+	if b.reaches(d.name, d.qualifier) {
+		b.suggestValue(d, in)
+	}
 	if d.qualifier == "" {
 		return b.unqualified(d, in, role)
 	}
@@ -61,6 +63,9 @@ func (b *binder) columnRef(d dotted, in *level, role columns.Role) slot {
 // columnOf binds a column of one source.
 func (b *binder) columnOf(from *source, name string, span facts.Span, role columns.Role) slot {
 	only := []*source{from}
+	if b.reaches(name) {
+		b.suggestColumns(only, 0)
+	}
 	if at, settled := b.among(only, name, span, role); settled {
 		return at
 	}
@@ -330,12 +335,6 @@ func (b *binder) unresolved(sources []*source, name string, span facts.Span, rol
 		b.refer(at, span, facts.Read, columns.Unresolved)
 	}
 	b.report(span, facts.Error, facts.UnresolvedColumn, "column %q does not exist%s%s", name, b.whereSought(sources), suggestion(sources, name))
-	for _, s := range sources {
-		if i := slices.IndexFunc(s.columns, func(c column) bool { return lex.Fold(c.name) == name }); i >= 0 {
-			quoted := `"` + strings.ReplaceAll(s.columns[i].name, `"`, `""`) + `"`
-			b.out.Diagnostics[len(b.out.Diagnostics)-1].Fix = &facts.Fix{Title: "Write " + quoted, Text: quoted}
-		}
-	}
 }
 
 // renamedElsewhere reports whether a loose script gives a column this name. Such

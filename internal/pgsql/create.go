@@ -277,8 +277,10 @@ func (b *binder) ownedBy(sequence *facts.Asset, statement tree.Node) {
 		}
 		sequence.Holds = slices.DeleteFunc(slices.Clone(sequence.Holds), func(h facts.Hold) bool { return h.Follows })
 		if parts := append([]string{""}, option.Get(tree.Arg).Texts()...); len(parts) >= 3 {
-			table := b.find(parts[len(parts)-3], parts[len(parts)-2], byIdentity).asset
+			found := b.find(parts[len(parts)-3], parts[len(parts)-2], byIdentity)
+			table := found.asset
 			column, _ := table.Column(parts[len(parts)-1])
+			b.mentionColumn(found, column, b.tokens.LastPart(b.tokenOf(option)+2))
 			sequence.Holds = append(sequence.Holds, facts.Hold{On: columns.ID{Asset: table.ID, Key: column.Key}, Follows: true})
 		}
 	}

@@ -56,6 +56,17 @@ type server struct {
 	*pgx.Conn
 }
 
+func connect(t *testing.T) server {
+	connection, err := pgx.Connect(t.Context(), rig.Postgres(t))
+	postgres := server{t, connection}
+	postgres.must(err)
+	if postgres.list("SHOW server_version_num")[0] < "150000" {
+		rig.Unavailable(t, "PostgreSQL is older than 15")
+	}
+	postgres.run("SET jit = off; SET enable_seqscan = off")
+	return postgres
+}
+
 func (s server) must(err error) {
 	s.Helper()
 	if err != nil {
@@ -295,20 +306,14 @@ func (c *comparison) compare() {
 // TestAgainstPostgreSQL builds random databases by migrations, and compares their
 // columns, their dependencies, and what each possible DROP would do.
 func TestAgainstPostgreSQL(t *testing.T) {
-	connection, err := pgx.Connect(t.Context(), rig.Postgres(t))
-	postgres := server{t, connection}
-	postgres.must(err)
-	if postgres.list("SHOW server_version_num")[0] < "150000" {
-		rig.Unavailable(t, "PostgreSQL is older than 15")
-	}
-	postgres.run("SET jit = off; SET enable_seqscan = off")
+	postgres := connect(t)
 	drops := 0
 	for seed := *firstCase; seed < *firstCase+*cases; seed++ {
 		if seed%20 == 0 {
 			postgres.run("VACUUM")
 		}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			c := comparison{server: server{t, connection}, seed: seed, session: analysis.NewSession(analysis.Plugins{sql.Plugin{}}), drops: &drops}
+			c := comparison{server: server{t, postgres.Conn}, seed: seed, session: analysis.NewSession(analysis.Plugins{sql.Plugin{}}), drops: &drops}
 			c.run("BEGIN")
 			defer c.run("ROLLBACK")
 			c.compare()

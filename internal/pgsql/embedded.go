@@ -12,12 +12,8 @@ import (
 
 // BindQuery binds a SELECT that another kind of document holds. It also returns the relations that it reads.
 func BindQuery(sql string, env plugin.Env) (found *facts.Facts, relations []*facts.Asset) {
-	statements := script.Parse(sql, nil).Statements
-	if len(statements) != 1 || statements[0].Problem != nil || rootOf(statements[0].Parsed).Kind() != tree.SelectStmt {
-		problem := script.Problem{Message: "this is more than one query"}
-		if len(statements) > 0 && statements[0].Problem != nil {
-			problem = *statements[0].Problem
-		}
+	statement, problem := parseQuery(sql)
+	if problem != nil {
 		return &facts.Facts{
 			Subject:     noSlot,
 			Gaps:        []facts.Gap{{Span: problem.Span, Reason: "a query that could not be read", Names: lex.Words(sql)}},
@@ -26,12 +22,23 @@ func BindQuery(sql string, env plugin.Env) (found *facts.Facts, relations []*fac
 	}
 	b := binders.Get().(*binder)
 	defer binders.Put(b)
-	b.reset(&task{parsed: statements[0].Parsed}, statements[0].Span.Of(sql), env)
+	b.reset(&task{parsed: statement.Parsed}, statement.Span.Of(sql), env)
 	b.bareQuery(rootOf(b.parsed), nil)
 	for _, input := range b.out.Operations[0].Inputs {
 		relations = append(relations, b.assets[input])
 	}
 	return b.finish(), relations
+}
+
+func parseQuery(sql string) (script.Statement, *script.Problem) {
+	switch statements := script.Parse(sql, nil).Statements; {
+	case len(statements) > 0 && statements[0].Problem != nil:
+		return statements[0], statements[0].Problem
+	case len(statements) == 1 && rootOf(statements[0].Parsed).Kind() == tree.SelectStmt:
+		return statements[0], nil
+	default:
+		return script.Statement{}, &script.Problem{Message: "this is more than one query"}
+	}
 }
 
 // Tables returns the tables that have a name in any schema or, if none does, those that used to.

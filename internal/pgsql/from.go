@@ -35,6 +35,7 @@ func (b *binder) fromItem(item tree.Node, in *level) {
 		found = b.documentTable(item, in)
 	}
 	b.depend(found.scopes[0].slot, columns.Rows)
+	b.surveySource(item, found, in)
 	in.sources = append(in.sources, found)
 }
 
@@ -43,6 +44,9 @@ func sourceOf(s *scope, name string) *source {
 }
 
 func (b *binder) namedSource(node tree.Node, in *level) *source {
+	if b.reaches(node.Str(tree.Relname)) {
+		b.suggestSource(node, in)
+	}
 	if cte := in.cte(node.Str(tree.Relname)); cte != nil && !node.Has(tree.Schemaname) {
 		b.refer(cte.slot, b.nameSpan(node), facts.Read, columns.Verified)
 		if b.isPhysical(cte) { // a trigger's transition table
@@ -159,8 +163,10 @@ func (b *binder) merge(node tree.Node, left, right *source) *source {
 	if len(names) > 0 {
 		owner = b.local(facts.QuerySymbol, "", facts.Span{}, noSlot)
 	}
+	shared := make([][3]slot, len(names))
 	for i, name := range names {
-		sides := []slot{b.joinSide(left, name, spans[i], access), b.joinSide(right, name, spans[i], access)}
+		shared[i] = [3]slot{noSlot, b.joinSide(left, name, spans[i], access), b.joinSide(right, name, spans[i], access)}
+		sides := shared[i][1:]
 		switch node.Str(tree.Jointype) {
 		case "JOIN_LEFT":
 			sides = sides[:1]
@@ -180,8 +186,9 @@ func (b *binder) merge(node tree.Node, left, right *source) *source {
 		}
 		derivation.Inputs = b.take(mark)
 		b.derive(at, derivation)
-		joined.columns = append(joined.columns, column{name: name, slot: at})
+		shared[i][0], joined.columns = at, append(joined.columns, column{name: name, slot: at})
 	}
+	b.surveyJoin(node, left, right, shared, spans)
 	for _, c := range slices.Concat(left.columns, right.columns) {
 		if !slices.Contains(names, c.name) {
 			joined.columns = append(joined.columns, c)

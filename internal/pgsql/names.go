@@ -88,6 +88,11 @@ func (b *binder) located(name facts.Name) *facts.Asset {
 
 // find looks a relation up as PostgreSQL does: temporary, built in, then along the search path.
 func (b *binder) find(schema, local string, how search) meaning {
+	if b.reaches(local) {
+		b.suggestRelations(schema)
+	} else if b.reaches(schema) {
+		b.suggestRelations("")
+	}
 	schemas := b.searchPath.candidates(schema)
 	name := facts.Name{Schema: schemas[0], Local: local}
 	miss := meaning{missing: true, status: columns.Inferred}
@@ -302,6 +307,14 @@ func isBuiltinType(schema, local string) bool {
 // means, if any. An unknown type may come from an extension, so it is no problem.
 func (b *binder) typeName(node tree.Node) *facts.Asset {
 	schema, local := qualified(node.Get(tree.Names))
+	if b.reaches(local) {
+		b.suggestTypes(schema)
+	}
+	if parts := append([]string{""}, node.Get(tree.Names).Texts()...); node.Has(tree.PctType) && len(parts) > 2 {
+		found := b.find(parts[len(parts)-3], schema, byIdentity)
+		column, _ := found.asset.Column(local)
+		b.mentionColumn(found, column, b.nameToken(node))
+	}
 	if local == "" || node.Has(tree.PctType) || isBuiltinType(schema, local) {
 		return nil
 	}
@@ -314,6 +327,17 @@ func (b *binder) typeName(node tree.Node) *facts.Asset {
 	}
 	b.refer(b.assetOnce(found.asset), b.nameSpan(node), facts.Read, found.status)
 	return found.asset
+}
+
+// mentionColumn records table.column, which ends at a token, as far as both are there.
+func (b *binder) mentionColumn(table meaning, column facts.Column, token int) {
+	if !table.defined() {
+		return
+	}
+	owner := b.assetOnce(table.asset)
+	if b.refer(owner, b.tokens.Span(token-2), facts.Mention, table.status); column.Name != "" {
+		b.refer(b.column(owner, column.Key, column.Name), b.tokens.Span(token), facts.Mention, table.status)
+	}
 }
 
 // assetOnce is asset for an outline, which must not displace a bound state.

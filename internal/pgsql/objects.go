@@ -122,6 +122,9 @@ func (b *binder) partOf(o object, table *facts.Asset) (part *facts.Asset, known 
 
 // namedColumn binds a column that a statement is about.
 func (b *binder) namedColumn(table slot, name string, span facts.Span, optional bool) (facts.Column, slot) {
+	if b.reaches(name) {
+		b.suggestColumns(b.levelOf(table).sources, 0)
+	}
 	asset := b.assets[table]
 	column, present := asset.Column(name)
 	switch {

@@ -236,7 +236,12 @@ func (b *binder) references(key *facts.Asset, node tree.Node) {
 		key.Holds = append(key.Holds, facts.Hold{On: columns.ID{Asset: index.ID}})
 	}
 	for _, c := range found.asset.Columns {
-		if listed == nil && (slices.Contains(covered, c.Name) || index == nil && c.Primary) {
+		if index == nil && c.Primary {
+			covered = append(covered, c.Name)
+		}
+	}
+	for _, column := range covered { // in the key's order, which pairs them with the referring columns
+		if c, present := found.asset.Column(column); present && listed == nil {
 			b.refer(b.column(at, c.Key, c.Name), b.nameSpan(name), facts.ReadStar, found.status)
 		}
 	}

@@ -24,8 +24,8 @@ type signature struct {
 	opaque bool
 	// stores means that it may write tables.
 	stores bool
-	// parameters holds the names of those that a call passes, each ended by a NUL. modes has an 'o' for each that is an output too.
-	parameters, modes string
+	// parameters and types are of those that a call passes, each ended by a NUL. modes has an 'o' for each that is an output too.
+	parameters, types, modes string
 	// path is the search path that an ALTER has given it.
 	path SearchPath
 	// row names the table or composite type that it returns, if it does.
@@ -91,6 +91,7 @@ func (t *task) routineOutline() *facts.Asset {
 			detail.required++
 		}
 		if isInput(parameter) || asset.Kind == kindProcedure {
+			detail.types += typeText(parameter.Get(tree.ArgType)) + "\x00"
 			detail.parameters, detail.modes = detail.parameters+parameter.Str(tree.Name)+"\x00", detail.modes+map[bool]string{true: "o", false: "i"}[isOutput(parameter)]
 		}
 		detail.variadic = detail.variadic || parameter.Str(tree.Mode) == "FUNC_PARAM_VARIADIC"
@@ -220,6 +221,9 @@ func (b *binder) createRoutine(node tree.Node) {
 
 // allOverloads returns the routines that a bare name may mean, and those that it used to.
 func (b *binder) allOverloads(schema, local string) (present, former []*facts.Asset) {
+	if b.reaches(local) {
+		b.suggestFunctions(schema, false)
+	}
 	for _, candidate := range b.searchPath.candidates(schema) {
 		if !b.env.Populated(facts.Name{Space: facts.Routine, Schema: candidate, Local: plugin.Any}) {
 			continue

@@ -50,6 +50,7 @@ func (b *binder) with(node tree.Node, outer *level) *level {
 		return outer
 	}
 	in := &level{outer: outer, ctes: map[string]*scope{}}
+	b.surveyLevel(in)
 	recursive := clause.Has(tree.Recursive)
 	for _, cte := range inDependencyOrder(clause, recursive) {
 		name, token := cte.Str(tree.Ctename), b.tokenOf(cte)
@@ -125,6 +126,9 @@ func (b *binder) searchAndCycle(cte tree.Node, result *scope) *scope {
 // setOperation pairs the outputs of its arms by position. afterFirst runs between them.
 func (b *binder) setOperation(node tree.Node, outer *level, into *scope, afterFirst func()) {
 	first := len(b.out.Derivations)
+	if b.survey != nil && node.Has(tree.SortClause) {
+		b.survey.sorted[into] = true
+	}
 	b.query(node.Get(tree.Larg), outer, into)
 	if afterFirst != nil {
 		afterFirst()
@@ -299,8 +303,12 @@ func (b *binder) outputOrInput(key tree.Node, in *level, outputs []output, role 
 	}
 	if fields := key.Get(tree.Fields); key.Kind() == tree.ColumnRef && fields.Len() == 1 {
 		name := fields.First().Text()
+		if b.probe != nil && name == marker {
+			b.suggestOutputs(outputs)
+		}
 		if i := slices.IndexFunc(outputs, func(o output) bool { return o.name == name && o.open == nil }); i >= 0 {
 			b.dependOnAll(outputs[i].derivation.Inputs, role)
+			b.surveyKey(key, &outputs[i])
 			if outputs[i].namesake != noSlot {
 				b.refer(outputs[i].namesake, b.nameSpan(key), facts.Read, outputs[i].derivation.Status)
 			} else if outputs[i].slot != noSlot {

@@ -108,7 +108,7 @@ func (b *binder) declaredType(value tree.Node, in *level) string {
 		return ""
 	}
 	d := b.dottedOf(value)
-	if c := in.column(d.qualifier, d.name); c != nil && c.slot == noSlot {
+	if c := in.column(d.qualifier, d.name); c != nil && c.key != "" {
 		declared, _ := b.assets[c.owner].ColumnByKey(c.key)
 		return declared.Type
 	}

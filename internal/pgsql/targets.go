@@ -23,6 +23,8 @@ type output struct {
 	attribute slot
 	// slot is the column that it defines, once it is emitted.
 	slot slot
+	// unnamed means that it is an expression with no alias.
+	unnamed bool
 }
 
 func (b *binder) targets(list tree.Node, in *level) []output {
@@ -50,7 +52,7 @@ func (b *binder) targets(list tree.Node, in *level) []output {
 		default:
 			item.name, item.definition = label(value), b.tokens.Span(first)
 		}
-		item.derivation.Expression = b.tokens.Range(first, end)
+		item.derivation.Expression, item.unnamed = b.tokens.Range(first, end), !target.Has(tree.Name)
 		outputs = append(outputs, item)
 	}
 	b.clause = outer
@@ -193,10 +195,12 @@ func (b *binder) unknownColumns(span facts.Span, inputs []columns.Dependency) ou
 
 // emit sends outputs into a scope: as its columns, or by position into those it has.
 func (b *binder) emit(into *scope, outputs []output) {
+	b.surveyOutputs(into, outputs)
 	adrift := false // an unexpanded star has made the positions unknown
 	for position := range outputs {
 		item := &outputs[position]
 		item.derivation.Ordinal, item.derivation.Branch = int32(position), into.branch
+		item.slot = noSlot
 		if item.starred != nil && (position == 0 || outputs[position-1].starred != item.starred) {
 			into.starred = append(into.starred, item.starred.scopes...)
 		}

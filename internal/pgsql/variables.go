@@ -28,6 +28,14 @@ type variable struct {
 	result     *scope      // what a cursor yields
 }
 
+// layouts returns the rows that a variable may hold.
+func (v *variable) layouts() []*scope {
+	if len(v.rows) == 0 {
+		return v.shapes
+	}
+	return v.rows
+}
+
 // place is a variable, or one field of it.
 type place struct {
 	*variable
@@ -202,10 +210,10 @@ func (b *binder) fieldsOf(v *variable) (fields []string) {
 
 // checkField refers to the stored columns that a field is, and reports one that cannot be there.
 func (b *binder) checkField(of place, span facts.Span, access facts.Access) (stored []slot) {
-	candidates, lacking := of.rows, []*source{}
-	if len(candidates) == 0 {
-		candidates = of.shapes
+	if b.reaches(of.field) {
+		b.suggestFields(of.variable)
 	}
+	candidates, lacking := of.layouts(), []*source{}
 	present := of.opaque && len(of.rows) == 0 || len(candidates) == 0
 	for _, s := range candidates {
 		i := slices.IndexFunc(s.columns, func(c column) bool { return c.name == of.field })
@@ -216,6 +224,7 @@ func (b *binder) checkField(of place, span facts.Span, access facts.Access) (sto
 		case len(of.rows) == 0 && i < 0:
 			b.guess(s, of.field, span)
 		case len(of.rows) == 0:
+			b.surveyField(s.columns[i], span)
 		case i < 0:
 			stored = append(stored, b.guess(s, of.field, span))
 		default:

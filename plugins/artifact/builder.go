@@ -32,10 +32,14 @@ type builder struct {
 	feeders map[int][]int
 }
 
+func newBuilder(m *model, text string, env plugin.Env) *builder {
+	return &builder{model: m, text: text, env: env, out: &facts.Facts{Subject: columns.NoSlot}}
+}
+
 // Bind implements plugin.Binder.
 func (t *task) Bind(text string, env plugin.Env) *facts.Facts {
-	b := builder{model: t.model, text: text, env: env, out: &facts.Facts{Subject: columns.NoSlot}}
-	t.run(&b)
+	b := newBuilder(t.model, text, env)
+	t.run(b)
 	slices.SortStableFunc(b.out.Derivations, func(x, y columns.Derivation) int { return cmp.Compare(x.Target, y.Target) })
 	return b.out
 }

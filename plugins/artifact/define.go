@@ -61,27 +61,34 @@ func (b *builder) define() {
 
 // followPointers records each field that a $ref within a shape points at or through.
 func (b *builder) followPointers(s *shape) {
+	b.eachPointer(s, func(pointer *shape, holder placed, name string, _ int) {
+		if i := slices.IndexFunc(holder.Fields, func(f *field) bool { return f.Name == name }); i >= 0 {
+			b.refer(b.field(member{holder.Fields[i], holder.owner}), pointer.Pointer, facts.ReadStar, columns.Verified)
+		} else {
+			b.report(pointer.Pointer, facts.Warning, facts.UnresolvedField, "%s has no field %q", cmp.Or(holder.owner.Title, holder.owner.Name), name)
+		}
+	})
+}
+
+// eachPointer visits each property that a $ref within a shape names, with where in the $ref that name ends.
+func (b *builder) eachPointer(s *shape, visit func(pointer *shape, holder placed, name string, end int)) {
 	if s == nil {
 		return
 	}
-	for rest := s.Ref; s.Pointer != (facts.Span{}) && strings.Contains(rest, "/properties/"); {
-		cut := strings.LastIndex(rest, "/properties/")
-		name, _, _ := strings.Cut(rest[cut+len("/properties/"):], "/")
-		holder := b.follow(b.model, rest[:cut])
-		if rest, name = rest[:cut], unescapePointer(name); holder.owner == nil || holder.shape == nil || holder.owner.file.Problem != nil {
-			continue
-		}
-		if i := slices.IndexFunc(holder.Fields, func(f *field) bool { return f.Name == name }); i >= 0 {
-			b.refer(b.field(member{holder.Fields[i], holder.owner}), s.Pointer, facts.ReadStar, columns.Verified)
-		} else {
-			b.report(s.Pointer, facts.Warning, facts.UnresolvedField, "%s has no field %q", cmp.Or(holder.owner.Title, holder.owner.Name), name)
+	const step = "/properties/"
+	for rest := s.Ref; s.Pointer != (facts.Span{}) && strings.Contains(rest, step); {
+		cut := strings.LastIndex(rest, step)
+		name, _, _ := strings.Cut(rest[cut+len(step):], "/")
+		rest = rest[:cut]
+		if holder := b.follow(b.model, rest); holder.owner != nil && holder.shape != nil && holder.owner.file.Problem == nil {
+			visit(s, holder, unescapePointer(name), cut+len(step)+len(name))
 		}
 	}
 	for _, f := range s.Fields {
-		b.followPointers(f.Shape)
+		b.eachPointer(f.Shape, visit)
 	}
 	for _, inner := range slices.Concat(s.Parents, s.Variants) {
-		b.followPointers(inner)
+		b.eachPointer(inner, visit)
 	}
 }
 

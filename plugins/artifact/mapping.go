@@ -49,6 +49,9 @@ var operations = map[string]struct {
 	"format": {columns.CategoryExpression, []string{"input"}},
 }
 
+// inputKeys are the keys of an operation that hold one value.
+var inputKeys = []string{"input", "sourcePath", "lon", "lat"}
+
 func (a *artifact) readMapping(content *value) {
 	a.refer(content.get("source"), graph.MappingSource, "", 0)
 	a.refer(content.get("target"), graph.MappingTarget, "", 1)
@@ -83,7 +86,7 @@ func (a *artifact) readValue(v *value, into *assignment) columns.Category {
 		into.Status, operation.category = columns.Unresolved, columns.CategoryExpression
 	}
 	for _, argument := range v.each('{') {
-		if slices.Contains([]string{"input", "sourcePath", "lon", "lat"}, argument.key) || !known && strings.HasPrefix(argument.string(), "$") {
+		if slices.Contains(inputKeys, argument.key) || !known && strings.HasPrefix(argument.string(), "$") {
 			a.readValue(argument, into)
 		} else if argument.key == "inputs" {
 			for _, item := range argument.each('[') {

@@ -212,6 +212,10 @@ func (b *builder) arriving(at int, names []literal, role columns.Role, named boo
 		if mapping := b.artifactAt(b.model, n); n.Kind == "mapping" && mapping != nil {
 			byFirstName := remembered(&b.outputs, mapping, mapping.assignmentsByFirstName)
 			first, _, _ := strings.Cut(path, ".")
+			// Its records are those of its target, which may leave out what is named here.
+			if target := b.referent(mapping, graph.MappingTarget); named && target != nil {
+				b.mention(slices.DeleteFunc(b.trails(names, target), func(t trail) bool { return len(t.rest) > 0 }), facts.Mention)
+			}
 			for _, a := range slices.Concat(byFirstName[first], byFirstName[""]) {
 				if filled := plainPath(a.Target.Text) + "."; filled == "." || strings.HasPrefix(filled, path) || strings.HasPrefix(path, filled) {
 					output := b.column(mapping.asset, a.name())

@@ -36,7 +36,7 @@ func (a *artifact) readSource(content *value) {
 func (b *builder) outward(span facts.Span) facts.Span {
 	for _, piece := range b.Query {
 		length := int32(len(piece.Text))
-		if span.Start >= 0 && span.Start < length && piece.Span != (facts.Span{}) {
+		if span.Start >= 0 && (span.Start < length || span.End == length) && piece.Span != (facts.Span{}) {
 			return piece.part(b.text, int(span.Start), int(min(span.End, length))).Span
 		}
 		span = span.Shift(-length)
@@ -44,13 +44,27 @@ func (b *builder) outward(span facts.Span) facts.Span {
 	return b.Table.Span
 }
 
-// bindSource binds the query that the engine would run, and fills the Element's fields from its result.
-func (b *builder) bindSource() {
+func (a *artifact) query() string {
 	var query strings.Builder
-	for _, piece := range b.Query {
+	for _, piece := range a.Query {
 		query.WriteString(piece.Text)
 	}
-	found, relations := pgsql.BindQuery(query.String(), b.env)
+	return query.String()
+}
+
+// results returns the columns of the query, once it is bound.
+func (b *builder) results() (results []columns.Slot) {
+	for i, symbol := range b.out.Symbols {
+		if symbol.Parent != columns.NoSlot && symbol.Kind != facts.AliasSymbol && b.out.Symbols[symbol.Parent].Kind == facts.ResultSymbol {
+			results = append(results, columns.Slot(i))
+		}
+	}
+	return results
+}
+
+// bindSource binds the query that the engine would run, and fills the Element's fields from its result.
+func (b *builder) bindSource() {
+	found, relations := pgsql.BindQuery(b.query(), b.env)
 	b.adopt(found)
 	b.begin("SOURCE")
 	b.out.Operations[0].Outputs = []columns.Slot{b.out.Subject}
@@ -60,12 +74,7 @@ func (b *builder) bindSource() {
 		}
 	}
 
-	var results []columns.Slot
-	for i, symbol := range b.out.Symbols {
-		if symbol.Parent != columns.NoSlot && symbol.Kind != facts.AliasSymbol && b.out.Symbols[symbol.Parent].Kind == facts.ResultSymbol {
-			results = append(results, columns.Slot(i))
-		}
-	}
+	results := b.results()
 	row, known := b.rowOf(b.model)
 	needed := map[columns.Slot]bool{}
 	for ordinal, m := range row {

@@ -42,6 +42,16 @@ func Relation(schema, local string) *facts.Asset {
 	return asset
 }
 
+// Relations returns the names of the tables and views in a schema, in no order.
+func Relations(schema string) (names []string) {
+	for key := range entries() {
+		if rest, within := strings.CutPrefix(key[1], schema); within && key[0] == "relation" && strings.HasPrefix(rest, ".") {
+			names = append(names, rest[1:])
+		}
+	}
+	return names
+}
+
 // Function describes all the overloads of a name together.
 type Function struct {
 	Aggregate bool

@@ -1,0 +1,336 @@
+package pgsql
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
+	"forge-lsp/internal/pgsql/lex"
+	"forge-lsp/internal/pgsql/tree"
+)
+
+// A new name flows on through stars, CTEs and subqueries. It stops at a column
+// that is stored or returned under a name of its own, which keeps that by an alias.
+
+// ReadName implements plugin.Renamer. A plain word is folded as SQL does, and any other text is taken as it is.
+func (*Unit) ReadName(typed string) string {
+	quoted := lex.Next(typed, 0)
+	if name := lex.Fold(typed); (isWord(typed) || quoted.Kind == lex.QuotedName && int(quoted.End) == len(typed)) && len(name) < lex.MaxName {
+		return name
+	}
+	if quoted.Kind == lex.QuotedName {
+		return strings.Trim(typed, `"`)
+	}
+	return typed
+}
+
+// SpellName implements plugin.Renamer.
+func (*Unit) SpellName(name string) string { return Quote(name) }
+
+// Spell returns the new name as SQL: as it was typed, if that means it.
+func Spell(r plugin.Renaming) string {
+	if quoted := Quote(r.New); lex.Fold(r.Typed) != r.New || r.Typed[0] != '"' && quoted != r.New {
+		return quoted
+	}
+	return r.Typed
+}
+
+// Rename implements plugin.Renamer.
+func (u *Unit) Rename(at plugin.Cursor, first int, renaming plugin.Renaming) (all plugin.Rewrite, err error) {
+	text, explained := u.Steps[first].Span.Of(at.Text), map[facts.Span]bool{}
+	for i, step := range u.stepsOf(first) {
+		r := rewriter{binder: surveyed(step.Binder.(*task), text, at.See(first+i, step.Phase), (*binder).bind), Renaming: renaming, text: text}
+		err = cmp.Or(err, r.rewrite())
+		all.Edits, all.Also = append(all.Edits, r.Edits...), append(all.Also, r.Also...)
+		for _, reference := range r.out.References {
+			explained[reference.Span] = true
+		}
+		for _, symbol := range r.out.Symbols {
+			explained[symbol.Definition] = true
+		}
+	}
+	return all, cmp.Or(err, unexplained(rootOf(u.Steps[first].Binder.(*task).parsed), text, explained, renaming))
+}
+
+// RenameInQuery rewrites what BindQuery binds.
+func RenameInQuery(sql string, env plugin.Env, renaming plugin.Renaming) (plugin.Rewrite, error) {
+	statement, problem := parseQuery(sql)
+	if problem != nil {
+		return plugin.Rewrite{}, nil //nolint:nilerr // it is a gap for the names in it
+	}
+	b := surveyed(&task{parsed: statement.Parsed}, statement.Span.Of(sql), env, func(b *binder) { b.bareQuery(rootOf(b.parsed), nil) })
+	r := rewriter{binder: b, Renaming: renaming, text: sql}
+	err := r.rewrite()
+	return r.Rewrite, err
+}
+
+// unexplained refuses a statement that holds a name which binding has no use for. Only those without a query have such.
+func unexplained(root tree.Node, text string, explained map[facts.Span]bool, renaming plugin.Renaming) error {
+	surplus, other := map[string]int{}, map[tree.Node]bool{}
+	for node := range root.Descendants() {
+		switch {
+		case node.Kind() == tree.SelectStmt || operationKinds[node.Kind()] != "" || node.Kind() == tree.CreateFunctionStmt:
+			return nil
+		case node.Kind() == tree.AConst || node.Kind() == tree.DefElem || node.Is(tree.TypeNameField) || node.Is(tree.Funcname) || node.Is(tree.Schemaname) ||
+			node.Is(tree.Comment) || node.Kind() == tree.RoleSpec || node.Is(tree.Conname) || node.Is(tree.Newname) || node.Kind() == tree.CreateSchemaStmt:
+			for inner := range node.Descendants() {
+				other[inner] = true
+			}
+		case node.Kind() == tree.String && !other[node]:
+			surplus[node.Text()]++
+		}
+	}
+	var tokens lex.Tokens
+	tokens.Reset(text)
+	for _, old := range renaming.Stored {
+		count, at := surplus[old], facts.Span{}
+		for i := 0; i < tokens.Len() && count > 0; i++ {
+			if tokens.Spells(i, old) && (explained[tokens.Span(i)] || tokens.Is(i+1, ".") && tokens.Is(i+3, ".")) {
+				count--
+			} else if tokens.Spells(i, old) {
+				at = tokens.Span(i)
+			}
+		}
+		if count > 0 && at != (facts.Span{}) {
+			return plugin.Refuse(at, "a statement that is not analysed in full has the name %s", old)
+		}
+	}
+	return nil
+}
+
+// rewriter renames within one step.
+type rewriter struct {
+	*binder
+	plugin.Renaming
+	plugin.Rewrite
+	text string
+	// roots are the statement's own symbols that get the new name.
+	roots map[slot]bool
+	// kept marks the columns that keep their name, though the one that they pass on loses it.
+	kept map[slot]bool
+	// merged leads from a join's column to its sides.
+	merged map[slot][3]slot
+	// spelledOut marks the joins that get an ON.
+	spelledOut map[*usingJoin]bool
+}
+
+func (r *rewriter) rewrite() error {
+	r.roots, r.kept, r.merged, r.spelledOut = map[slot]bool{}, map[slot]bool{}, map[slot][3]slot{}, map[*usingJoin]bool{}
+	for _, join := range r.survey.joins {
+		for _, shared := range join.shared {
+			r.merged[shared[0]] = shared
+		}
+	}
+	for _, item := range r.survey.outputs {
+		// Whoever runs a query knows its columns by name. Within a routine only a cursor shows them.
+		returned := r.out.Symbols[max(item.into.slot, 0)].Kind == facts.ResultSymbol && (r.routine == nil || strings.Contains(strings.ToLower(r.text), "refcursor"))
+		if item.slot != noSlot && returned && item.starred == nil {
+			r.kept[item.slot] = true
+		}
+	}
+	wanted := r.seed()
+	err := r.settleJoins()
+	for _, at := range wanted {
+		if from := r.passesOn(at); from != noSlot && !r.renamed(from) {
+			err = cmp.Or(err, plugin.Refuse(r.out.Symbols[at].Definition, "%s has its name from a join of columns that are so called; rename each of those", r.out.Symbols[at].Name))
+		}
+	}
+	for i, symbol := range r.out.Symbols {
+		if symbol.Kind == facts.ColumnSymbol && symbol.Parent == r.out.Subject && r.renamed(slot(i)) {
+			r.Also = append(r.Also, symbol.ID)
+		}
+	}
+	r.editNames()
+	r.editOutputs()
+	r.editJoins()
+	if len(r.Edits) > 0 && len(r.New) > lex.MaxName {
+		return plugin.Refuse(r.Edits[0].Span, "PostgreSQL keeps only %d bytes of a name", lex.MaxName)
+	}
+	return cmp.Or(err, r.checkNamespaces(), r.checkRows())
+}
+
+// seed finds where the things to rename get their names, and returns those that the step defines.
+func (r *rewriter) seed() (wanted []slot) {
+	for i, symbol := range r.out.Symbols {
+		_, stored := r.Stored[symbol.ID]
+		if !symbol.Defined() || !stored && (symbol.Definition != r.Local || symbol.ID.Asset != "") {
+			continue
+		}
+		at := slot(i)
+		for wanted = append(wanted, at); r.passesOn(at) != noSlot && r.merged[at] == [3]slot{}; {
+			at = r.passesOn(at)
+		}
+		if root := r.out.Symbols[at]; root.ID.Asset != "" && root.Name == symbol.Name && at != slot(i) {
+			r.Also = append(r.Also, root.ID)
+		}
+		if _, merged := r.merged[at]; !merged && !r.out.Physical(at) {
+			r.roots[at] = true
+		}
+	}
+	return wanted
+}
+
+// passesOn returns the symbol that gives one its name, or noSlot.
+func (r *rewriter) passesOn(at slot) slot {
+	symbol := &r.out.Symbols[at]
+	attribute, stands := r.behind[at]
+	switch {
+	case r.kept[at]:
+		return noSlot
+	case stands && !symbol.Defined():
+		return attribute
+	case symbol.Namesake == noSlot && symbol.Kind == facts.ColumnSymbol && !symbol.Defined() && !r.out.Physical(at) &&
+		r.out.Symbols[symbol.Parent].Kind == facts.QuerySymbol && r.out.Symbols[symbol.Parent].Name == symbol.Name && r.survey.entries[at] != nil && !r.survey.entries[at].named:
+		return symbol.Parent // a function's one column is named after its alias
+	default:
+		return symbol.Namesake
+	}
+}
+
+func (r *rewriter) renamed(at slot) bool {
+	for ; at != noSlot; at = r.passesOn(at) {
+		if symbol := &r.out.Symbols[at]; r.roots[at] || symbol.ID.Asset != "" && r.Stored[symbol.ID] == r.oldName(at) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *rewriter) oldName(at slot) string {
+	if asset := r.assets[at]; asset != nil {
+		return asset.Name.Local
+	}
+	return r.out.Symbols[at].Name
+}
+
+func (r *rewriter) edit(span facts.Span, text string) {
+	if strings.Contains(text, "'") && r.job == jobBody && r.insideQuotes(span) {
+		text = strings.ReplaceAll(text, "'", "''")
+	}
+	r.Edits = append(r.Edits, plugin.Edit{Span: span, Text: text})
+}
+
+func (r *rewriter) insideQuotes(span facts.Span) bool {
+	token := lex.Next(r.text, 0)
+	for token.Kind != lex.End && token.End <= span.Start {
+		token = lex.Next(r.text, int(token.End))
+	}
+	return token.Kind == lex.String
+}
+
+func (r *rewriter) insert(at int32, text string) { r.edit(facts.Span{Start: at, End: at}, text) }
+
+// respell gives the new name to the text at span, if that is the old one.
+func (r *rewriter) respell(span facts.Span, at slot) {
+	written, old := span.Of(r.text), r.oldName(at)
+	switch {
+	case lex.Fold(written) == old:
+		r.edit(span, Spell(r.Renaming))
+	case strings.HasPrefix(written, "'") && r.out.Symbols[at].Kind == facts.AssetSymbol: // as in 'public.t'::regclass
+		inner := strings.Trim(written, "'")
+		if dot := strings.LastIndexByte(inner, '.') + 1; lex.Fold(inner[dot:]) == old {
+			start := span.Start + int32(strings.Index(written, inner)+dot)
+			r.edit(facts.Span{Start: start, End: start + int32(len(inner)-dot)}, strings.ReplaceAll(Spell(r.Renaming), "'", "''"))
+		}
+	}
+}
+
+func (r *rewriter) editNames() {
+	for _, reference := range slices.Concat(r.out.References, r.survey.fields) {
+		_, isKey := r.survey.keys[reference.Span]
+		if reference.Access.Named() && !isKey && !r.withinSpelledOut(reference.Span) && r.renamed(reference.Symbol) {
+			r.respell(reference.Span, reference.Symbol)
+		}
+	}
+	unnamed := map[slot]bool{}
+	for _, item := range r.survey.outputs {
+		unnamed[item.slot] = item.unnamed && item.slot != noSlot && r.out.Symbols[item.slot].Definition == item.name
+	}
+	for i, symbol := range r.out.Symbols {
+		// A column that LIKE or INHERITS makes is defined at the name of a table.
+		if at := slot(i); symbol.Defined() && !unnamed[at] && r.renamed(at) && (symbol.Namesake == noSlot || !r.out.Physical(at)) {
+			r.respell(symbol.Definition, at)
+		}
+	}
+}
+
+// editOutputs puts an alias where an output and what it shows no longer have one name.
+func (r *rewriter) editOutputs() {
+	edited, relabelled := slices.Clone(r.Edits), map[*output]bool{}
+	for _, item := range r.survey.outputs {
+		names := item.slot != noSlot && r.out.Symbols[item.slot].Definition == item.name
+		wanted := names && r.renamed(item.slot)
+		// It is called after a name within it.
+		follows := item.namesake != noSlot && r.renamed(item.namesake) || item.unnamed && item.namesake == noSlot && slices.ContainsFunc(edited, func(e plugin.Edit) bool {
+			return e.Span.Start >= item.expression.Start && e.Span.End <= item.expression.End && lex.Fold(e.Span.Of(r.text)) == item.output.name
+		})
+		switch inRoutine := r.routine != nil && r.out.Symbols[max(item.into.slot, 0)].Kind == facts.ResultSymbol && !r.kept[item.slot]; {
+		case item.starred != nil:
+			relabelled[item.output] = follows
+		case !item.unnamed:
+			relabelled[item.output] = wanted
+		case wanted:
+			if relabelled[item.output] = true; !follows || item.namesake == noSlot {
+				r.insert(item.expression.End, " "+keyword("AS", r.text)+" "+Spell(r.Renaming))
+			}
+		case follows && (names && (!inRoutine || r.isField(item.slot)) || item.first && r.survey.sorted[item.into] || r.isKey(item.output) && item.namesake == noSlot):
+			r.insert(item.expression.End, " "+keyword("AS", r.text)+" "+r.asWritten(item))
+		default:
+			relabelled[item.output] = follows
+		}
+	}
+	for span, of := range r.survey.keys {
+		if relabelled[of] {
+			r.edit(span, Spell(r.Renaming))
+		}
+	}
+}
+
+func (r *rewriter) asWritten(item *selected) string {
+	if written := item.name.Of(r.text); lex.Fold(written) == item.output.name {
+		return written
+	}
+	return Quote(item.output.name)
+}
+
+func (r *rewriter) isField(at slot) bool {
+	return slices.ContainsFunc(r.survey.fields, func(field facts.Reference) bool { return field.Symbol == at })
+}
+
+func (r *rewriter) isKey(item *output) bool {
+	for _, of := range r.survey.keys {
+		if of == item {
+			return true
+		}
+	}
+	return false
+}
+
+// checkNamespaces refuses to give two FROM items, or two CTEs, one name.
+func (r *rewriter) checkNamespaces() error {
+	for l := range r.survey.levels {
+		for _, cte := range l.ctes {
+			if l.ctes[r.New] != nil && r.renamed(cte.slot) {
+				return plugin.Refuse(r.out.Symbols[l.ctes[r.New].slot].Definition, "there is a CTE %s already", r.New)
+			}
+		}
+		for _, s := range l.sources {
+			if s.symbol != noSlot && r.renamed(s.symbol) && slices.ContainsFunc(l.sources, func(other *source) bool { return other.name == r.New }) {
+				return plugin.Refuse(r.Edits[0].Span, "the same FROM has another %s", r.New)
+			}
+		}
+	}
+	return nil
+}
+
+// checkRows refuses where a whole row is used and the column's name is in a string, as in to_jsonb(t) ->> 'name'.
+func (r *rewriter) checkRows() error {
+	for _, reference := range r.out.References {
+		if name := r.oldName(reference.Symbol); reference.Access == facts.ReadRow && r.renamed(reference.Symbol) && strings.Contains(r.text, "'"+name+"'") {
+			return plugin.Refuse(reference.Span, "a whole row is used, and the string '%s' may mean its column", name)
+		}
+	}
+	return nil
+}
