@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
-	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
 )
 
@@ -15,7 +13,7 @@ import (
 type Match struct {
 	ID    columns.ID
 	Class Class
-	// name is the part that the query was compared with.
+	// name is what the query was compared with. It and owner are in lower case.
 	name, owner string
 	fit         fit
 }
@@ -37,118 +35,118 @@ func CompareMatches(a, b Match) int {
 	if order := cmp.Or(cmp.Compare(a.fit, b.fit), isColumn(a)-isColumn(b), len(a.name)-len(b.name)); order != 0 {
 		return order
 	}
-	return cmp.Or(strings.Compare(a.name, b.name), strings.Compare(a.owner, b.owner), cmp.Compare(a.ID.Asset, b.ID.Asset))
+	if order := cmp.Or(strings.Compare(a.name, b.name), strings.Compare(a.owner, b.owner)); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(a.ID.Asset, b.ID.Asset), cmp.Compare(a.ID.Key, b.ID.Key))
 }
 
-// Search returns the best matches, up to a limit. A name matches if it has the query's characters
+// Search returns a snapshot's best matches, up to a limit. A name matches if it has the query's characters
 // in order, in any case. What comes before a last dot or # has to match the schema or the asset.
-func (s *Snapshot) Search(query string, limit int) []Match {
+func (d *Directory) Search(s *Snapshot, query string, limit int) []Match {
 	query = strings.ToLower(strings.Join(strings.FieldsFunc(query, func(r rune) bool { return r == '"' || unicode.IsSpace(r) }), ""))
 	cut := strings.LastIndexAny(query, ".#")
-	const workers = 4
-	searches := make([]search, workers)
-	Parallel(workers, func(n int) {
-		searches[n] = search{Snapshot: s, query: query, qualifier: query[:max(cut, 0)], local: query[cut+1:], limit: limit}
-		for i := n; i < len(s.files.shards); i += workers {
-			for _, file := range s.files.shards[i].content() {
-				searches[n].inFile(file)
+	q := search{Snapshot: s, query: query, qualifier: query[:max(cut, 0)], local: query[cut+1:], letters: lettersOf(query[cut+1:]), limit: limit}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	Parallel(len(d.pages), func(i int) { d.pages[i].renew(s.files.shards[i]) })
+	// Assets go first: they raise the bar that most columns then fail on their length alone.
+	for _, try := range []func(*directoryEntry){q.tryAsset, q.tryColumns} {
+		for i := range d.pages {
+			for n := range d.pages[i].entries {
+				try(&d.pages[i].entries[n])
 			}
 		}
-	})
-	for _, other := range searches[1:] {
-		for _, match := range other.best {
-			searches[0].consider(match)
-		}
 	}
-	return searches[0].best
+	return q.best
 }
 
 type search struct {
 	*Snapshot
 	query, qualifier, local string
+	letters                 letterSet // of local
 	limit                   int
 	best                    []Match // sorted
 }
 
-// inFile tries the names that a file's steps give. Only those that make the list are looked up in the final state.
-func (q *search) inFile(file *File) {
-	for _, step := range file.Steps {
-		for _, effect := range step.Effects {
-			if space := effect.Name.Space; !effect.Gone && space != facts.Part && space != facts.Temporary {
-				q.inAsset(effect.Asset, step.Notes)
-			}
+func (q *search) tryAsset(e *directoryEntry) {
+	match := Match{columns.ID{Asset: e.id}, e.class, e.name, e.owner, fitsNot}
+	if e.class == ArtifactClass {
+		// Nearly any letters are scattered over a URN, so only a whole stretch of it counts.
+		if match.fit = fitOf(q.query, e.name); match.fit > fitsWithin && strings.Contains(e.owner, q.query) {
+			match.fit = fitsWithin
 		}
+	} else if fitOf(q.qualifier, e.owner) != fitsNot {
+		match.fit = fitOf(q.local, e.name)
+	}
+	if match.fit != fitsNot {
+		q.consider(match, e)
 	}
 }
 
-func (q *search) inAsset(asset *facts.Asset, notes []facts.Note) {
-	whole := Match{ID: columns.ID{Asset: asset.ID}, Class: classOf(asset), name: asset.Name.Word(), owner: asset.Name.Schema, fit: fitsNot}
-	if whole.Class == ArtifactClass {
-		if len(notes) > 0 {
-			whole.name = cmp.Or(notes[0].Title, whole.name)
-		}
-		// Nearly any letters are scattered over a URN.
-		if whole.fit = fitOf(q.query, whole.name); whole.fit > fitsWithin && fitOf(q.query, asset.Name.Local) <= fitsWithin {
-			whole.fit = fitsWithin
-		}
-	} else if fitOf(q.qualifier, whole.owner) != fitsNot {
-		whole.fit = fitOf(q.local, whole.name)
-	}
-	if q.consider(whole); q.query == "" || whole.Class == RoutineClass {
+func (q *search) tryColumns(e *directoryEntry) {
+	if q.query == "" || e.letters&q.letters != q.letters {
 		return
 	}
-	qualifies := q.qualifier == "" || fitOf(q.qualifier, whole.name) != fitsNot || whole.owner != "" && fitOf(q.qualifier, asset.Name.String()) != fitsNot
-	for i := 0; i < len(asset.Columns) && (qualifies || whole.Class == ArtifactClass); i++ {
-		column, sought := &asset.Columns[i], q.local
-		if !qualifies {
-			sought = q.query // a field's own name has dots
+	sought := q.local
+	switch {
+	case q.qualifier == "", fitOf(q.qualifier, e.name) != fitsNot:
+	case e.class == ArtifactClass:
+		sought = q.query // a field's own name has dots
+	case fitOf(q.qualifier, e.owner+"."+e.name) == fitsNot:
+		return
+	}
+	for i, name := range e.columns {
+		if q.outranks(name, sought) {
+			continue
 		}
-		if fit := fitOf(sought, column.Name); fit != fitsNot {
-			q.consider(Match{columns.ID{Asset: asset.ID, Key: column.Key}, ColumnClass, column.Name, whole.name, fit})
+		if fit := fitOf(sought, name); fit != fitsNot {
+			q.consider(Match{columns.ID{Asset: e.id, Key: e.asset.Columns[i].Key}, ColumnClass, name, e.name, fit}, e)
 		}
 	}
 }
 
-func (q *search) consider(match Match) {
-	if match.fit == fitsNot || len(q.best) == q.limit && CompareMatches(match, q.best[q.limit-1]) >= 0 {
+// outranks reports whether the list is full of matches that a column of this length cannot beat.
+func (q *search) outranks(name, sought string) bool {
+	if len(q.best) < q.limit || len(name) == len(sought) {
+		return false
+	}
+	worst := &q.best[q.limit-1]
+	return worst.fit == fitsWhole || worst.fit == fitsStart && (worst.Class != ColumnClass || len(worst.name) < len(name))
+}
+
+// consider looks a match up in the final state only if it would make the list.
+func (q *search) consider(match Match, e *directoryEntry) {
+	if len(q.best) == q.limit && CompareMatches(match, q.best[q.limit-1]) >= 0 {
 		return
 	}
 	at, listed := slices.BinarySearchFunc(q.best, match, CompareMatches)
-	if !listed && q.current(match) {
+	if !listed && q.current(match.ID.Key, e) {
 		q.best = slices.Insert(q.best[:min(len(q.best), q.limit-1)], at, match)
 	}
 }
 
-// current reports whether a match has its names in the final state.
-func (q *search) current(match Match) bool {
-	entity := q.Entity(match.ID.Asset)
-	if entity == nil || !entity.Defined() || entity.Gone || q.shadowed(entity) {
+// current reports whether an entry, and a column of it, have the names that they have in the final state.
+func (q *search) current(key columns.Key, e *directoryEntry) bool {
+	entity := q.Entity(e.id)
+	if entity == nil || !entity.Defined() || entity.Gone || entity.Name != e.asset.Name || q.shadowed(entity) {
 		return false
 	}
-	if match.ID.Key == columns.Rowset {
-		return match.Class == ArtifactClass || entity.Name.Word() == match.name && entity.Name.Schema == match.owner
-	}
-	column, present := entity.ColumnByKey(match.ID.Key)
-	return present && column.Name == match.name && (entity.Name.Space == facts.URN || entity.Name.Word() == match.owner)
+	now, present := entity.ColumnByKey(key)
+	then, _ := e.asset.ColumnByKey(key)
+	return key == columns.Rowset || present && now.Name == then.Name
 }
 
-// fitOf compares a name with a query in lower case.
 func fitOf(query, name string) fit {
-	rest := query
-	for i := 0; rest != "" && len(name)-i >= len(rest); {
-		r, size := rune(name[i]), 1
-		if r >= utf8.RuneSelf {
-			r, size = utf8.DecodeRuneInString(name[i:])
+	rest := name
+	for _, r := range query {
+		at := strings.IndexRune(rest, r)
+		if at < 0 {
+			return fitsNot
 		}
-		if wanted, width := utf8.DecodeRuneInString(rest); unicode.ToLower(r) == wanted {
-			rest = rest[width:]
-		}
-		i += size
+		rest = rest[at+1:]
 	}
-	if rest != "" {
-		return fitsNot
-	}
-	switch at := strings.Index(strings.ToLower(name), query); {
+	switch at := strings.Index(name, query); {
 	case at < 0:
 		return fitsScattered
 	case at > 0:

@@ -32,10 +32,24 @@ func latency(title string, count int, action func(i int) error) error {
 	return nil
 }
 
+// randomCursors returns request parameters for names in the SQL files one folder down.
+func randomCursors(client *lspclient.Client, count int) []lspclient.Object {
+	files, _ := filepath.Glob(filepath.Join(client.Root, "*", "*.sql"))
+	random := rand.New(rand.NewPCG(1, 1))
+	cursors := make([]lspclient.Object, count)
+	for i := range cursors {
+		path, _ := filepath.Rel(client.Root, files[random.IntN(len(files))])
+		content := client.Text(path)
+		names := namePattern.FindAllStringIndex(content.Content, -1)
+		at := content.Position(int32(names[random.IntN(len(names))][0]), text.UTF16)
+		cursors[i] = lspclient.Object{"textDocument": lspclient.Object{"uri": client.URI(path)}, "position": lspclient.Position{Line: at.Line, Character: at.Column}}
+	}
+	return cursors
+}
+
 // timeEditor times round trips to the server, at names picked at random from the whole workspace.
 func timeEditor(name, root string) error {
 	root, _ = filepath.Abs(root)
-	files, _ := filepath.Glob(filepath.Join(root, "*", "*.sql"))
 	server := exec.Command(*binary, "serve")
 	server.Stderr = os.Stderr
 	start := time.Now()
@@ -49,26 +63,25 @@ func timeEditor(name, root string) error {
 	row("`serve` on "+name+", from start to first answer, warm", "%s", rounded(time.Since(start)))
 	time.Sleep(3 * time.Second) // it compares itself with the store
 
-	random := rand.New(rand.NewPCG(1, 1))
-	cursors := make([]lspclient.Object, samples)
-	for i := range cursors {
-		path, _ := filepath.Rel(root, files[random.IntN(len(files))])
-		content := client.Text(path)
-		names := namePattern.FindAllStringIndex(content.Content, -1)
-		at := content.Position(int32(names[random.IntN(len(names))][0]), text.UTF16)
-		cursors[i] = lspclient.Object{"textDocument": lspclient.Object{"uri": client.URI(path)}, "position": lspclient.Position{Line: at.Line, Character: at.Column}}
-	}
+	cursors := randomCursors(client, samples)
 	for _, method := range []string{"hover", "definition", "references"} {
 		err = errors.Join(err, latency(method, samples, func(i int) error { return client.Call("textDocument/"+method, cursors[i], nil) }))
 	}
 	err = errors.Join(err,
+		timeReading(client, name, cursors),
 		timeTyping(client, "keystroke to diagnostics, in a table that 26 scripts read", "copy0/create.sql", "first_careunit VARCHAR(255),"),
 		timeTyping(client, "keystroke to diagnostics, in the largest query", "copy0/apsiii.sql", "ie.subject_id,"),
 		client.Close())
-	if err == nil {
-		row("peak memory of that server", "%d MB", peakMB(server.ProcessState))
+	if err != nil {
+		return err
 	}
-	return err
+	row("peak memory of that server", "%d MB", peakMB(server.ProcessState))
+	unused, err := timeCommand(3, *binary, "unused", root)
+	if err != nil {
+		return err
+	}
+	row("`unused` of "+name+", warm", "%s", unused)
+	return timeDump(filepath.Join(filepath.Dir(root), "dump"))
 }
 
 // timeTyping types new columns after some text, so the statement is by turns broken and whole.

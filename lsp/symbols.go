@@ -91,7 +91,7 @@ func (s *server) workspaceSymbols(params *protocol.WorkspaceSymbolParams) (answe
 			if err != nil {
 				return nil, err
 			}
-			for _, match := range snapshot.Search(params.Query, shownMatches) {
+			for _, match := range w.names.Search(snapshot, params.Query, shownMatches) {
 				hits = append(hits, hit{match, view{Snapshot: snapshot, workspace: w}})
 			}
 		}

@@ -25,6 +25,7 @@ type workspace struct {
 	root   string
 	lone   uri.URI
 	stale  *refresher
+	names  analysis.Directory
 
 	// mu guards the fields below, and keeps notifications in order.
 	mu        sync.Mutex
