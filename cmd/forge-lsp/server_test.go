@@ -29,16 +29,17 @@ func TestNeovim(t *testing.T) {
 	must(t, os.CopyFS(root, os.DirFS(testdata+"/example")))
 	must(t, os.Mkdir(filepath.Join(root, ".git"), 0o700))
 
-	// The configuration under test is the one that the README tells users to paste.
-	readme, err := os.ReadFile("../../README.md")
+	// The plugin is loaded by the lines that users are told to paste.
+	project, err := filepath.Abs("../..")
 	must(t, err)
-	_, rest, _ := strings.Cut(string(readme), "```lua\n")
+	guide, err := os.ReadFile(filepath.Join(project, "docs", "neovim.md"))
+	must(t, err)
+	_, rest, _ := strings.Cut(string(guide), "```lua\n")
 	configuration, _, _ := strings.Cut(rest, "```")
-	write(t, filepath.Join(bin, "init.lua"), configuration)
+	write(t, filepath.Join(bin, "init.lua"), strings.Replace(configuration, "/path/to/forge-lsp", project, 1))
 
-	script, err := filepath.Abs(testdata + "/neovim.lua")
-	must(t, err)
-	editor := exec.Command(nvim, "--clean", "--headless", "--cmd", "luafile "+filepath.Join(bin, "init.lua"), "-l", script)
+	script := filepath.Join(project, "testdata", "neovim.lua")
+	editor := exec.Command(nvim, "--clean", "--headless", "-u", filepath.Join(bin, "init.lua"), "-l", script)
 	editor.Dir = root
 	editor.Env = append(os.Environ(), "DATAFORGE_HOME="+home, "XDG_STATE_HOME="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	if out, err := editor.CombinedOutput(); err != nil || !strings.Contains(string(out), "all steps passed") {
