@@ -180,13 +180,13 @@ func (m mark) spelled() bool {
 			return false
 		}
 	}
-	return endsAlike(symbol.Name, m.Locate(m.span).Text())
+	return spells(m.Locate(m.span).Text(), symbol.Name)
 }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// endsAlike reports whether written has letters or digits, and name ends in them, in any case. So quotes do not matter.
-func endsAlike(name, written string) bool {
+// spells reports whether a text has the letters and digits of a name, or of its last dotted parts. Case and quotes do not matter.
+func spells(written, name string) bool {
 	last := func(text *string) rune {
 		for *text != "" {
 			r, size := utf8.DecodeLastRuneInString(*text)
@@ -197,8 +197,13 @@ func endsAlike(name, written string) bool {
 		return 0
 	}
 	for matched := false; ; matched = true {
-		if r := last(&written); r == 0 || r != last(&name) {
-			return r == 0 && matched
+		r := last(&written)
+		if r == 0 {
+			before := strings.LastIndexFunc(name, isAlphanumeric)
+			return matched && (before < 0 || strings.Contains(name[before:], "."))
+		}
+		if r != last(&name) {
+			return false
 		}
 	}
 }

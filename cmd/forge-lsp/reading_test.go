@@ -41,6 +41,29 @@ func TestCapableClient(t *testing.T) {
 	}
 }
 
+// TestReadingHalfTypedText asks about many beginnings of each example. The client rejects ranges that overlap or do not nest.
+func TestReadingHalfTypedText(t *testing.T) {
+	t.Parallel()
+	archive, err := txtar.ParseFile(testdata + "/outline.txtar")
+	must(t, err)
+	client := serveCapable(t, archive)
+	for _, file := range archive.Files {
+		content := string(file.Data)
+		for cut := range content {
+			if cut%7 != 0 {
+				continue
+			}
+			must(t, client.Open(file.Name, content[:cut]))
+			for _, verb := range []string{"symbols", "tokens", "hints", "lenses"} {
+				if _, err := client.Run(verb + " " + file.Name); err != nil {
+					t.Fatalf("%s of %q: %v", verb, content[:cut], err)
+				}
+			}
+		}
+		must(t, client.Discard(file.Name))
+	}
+}
+
 func TestRefreshesFollowOtherFiles(t *testing.T) {
 	t.Parallel()
 	client := serveCapable(t, txtar.Parse([]byte(`

@@ -185,6 +185,9 @@ func (c *Client) tokens(path, cursor string) ([]string, error) {
 			at.Character = 0
 		}
 		at = Position{at.Line + token[0], at.Character + token[1]}
+		if n := len(insertions); n > 0 && insertions[n-1].at.Line == at.Line && insertions[n-1].at.Character > at.Character {
+			return nil, fmt.Errorf("tokens overlap on line %d", at.Line+1)
+		}
 		label := tokenTypes[token[3]]
 		for bit, sign := range tokenModifiers {
 			label += strings.Repeat(sign, token[4]>>bit&1)
