@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,6 +32,8 @@ type workspace struct {
 	mu        sync.Mutex
 	announced *analysis.Snapshot
 	published map[string][]protocol.Diagnostic
+	// versions are those of the buffers in announced.
+	versions  map[string]int32
 	withdrawn bool
 	// showing means that the client shows a progress bar, at this percentage.
 	showing, indexed bool
@@ -87,12 +90,19 @@ func (w *workspace) Updated(snapshot *analysis.Snapshot, versions map[string]int
 		return
 	}
 	changed := snapshot.ChangedSince(w.announced)
+	// A buffer that joins may come from a workspace that has just cleared its diagnostics, ours with them.
+	for path := range versions {
+		if _, known := w.versions[path]; !known && w.published[path] != nil && !slices.Contains(changed, path) {
+			changed = append(changed, path)
+		}
+	}
 	for _, path := range changed {
 		params := protocol.PublishDiagnosticsParams{Diagnostics: w.diagnostics(snapshot.Diagnostics(path))}
 		version, open := versions[path]
 		// An edit always gets an answer, as the editor has moved the old ranges on its own.
 		now, before := snapshot.File(path), w.announced.File(path)
-		edited := open && now != nil && (before == nil || now.Document != before.Document)
+		_, wasOpen := w.versions[path]
+		edited := open && now != nil && (!wasOpen || before == nil || now.Document != before.Document)
 		if old := w.published[path]; !edited && (len(old)+len(params.Diagnostics) == 0 || reflect.DeepEqual(old, params.Diagnostics)) {
 			continue
 		}
@@ -105,7 +115,7 @@ func (w *workspace) Updated(snapshot *analysis.Snapshot, versions map[string]int
 		w.server.notify("textDocument/publishDiagnostics", &params)
 	}
 	w.stale.note(snapshot.RipplesSince(w.announced, changed, maps.Keys(versions)))
-	w.announced = snapshot
+	w.announced, w.versions = snapshot, maps.Clone(versions)
 }
 
 func (w *workspace) diagnostics(found []analysis.Diagnostic) []protocol.Diagnostic {
