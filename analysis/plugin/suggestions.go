@@ -2,7 +2,7 @@ package plugin
 
 import (
 	"cmp"
-	"slices"
+	"container/heap"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -83,21 +83,13 @@ func (s *Suggestions) Add(suggestion Suggestion) {
 
 // Best returns at most limit suggestions, the best first. With Near, they are all equally near.
 func (s *Suggestions) Best(limit int) (best []Suggestion) {
-	ranked := make([]*Suggestion, len(s.found))
+	ranked := make(ranking, len(s.found))
 	for i := range s.found {
 		ranked[i] = &s.found[i]
 	}
-	slices.SortFunc(ranked, func(a, b *Suggestion) int {
-		if order := cmp.Or(a.misfit-b.misfit, a.Rank-b.Rank, int(a.Kind)-int(b.Kind)); order != 0 {
-			return order
-		}
-		if a.Kind == SuggestColumn || a.Kind == SuggestValue || a.Text == b.Text {
-			return a.order - b.order
-		}
-		return strings.Compare(a.Text, b.Text)
-	})
 	listed := map[string]bool{}
-	for _, next := range ranked {
+	for heap.Init(&ranked); len(ranked) > 0; {
+		next := heap.Pop(&ranked).(*Suggestion)
 		if len(best) == limit || s.Near && len(best) > 0 && next.misfit > best[0].misfit {
 			s.Partial = true
 			break
@@ -107,6 +99,29 @@ func (s *Suggestions) Best(limit int) (best []Suggestion) {
 		}
 	}
 	return best
+}
+
+// ranking is a heap, since few of very many are shown.
+type ranking []*Suggestion
+
+func (r ranking) Len() int      { return len(r) }
+func (r ranking) Swap(i, j int) { r[i], r[j] = r[j], r[i] }
+func (r *ranking) Push(x any)   { *r = append(*r, x.(*Suggestion)) }
+
+func (r *ranking) Pop() (last any) {
+	last, *r = (*r)[len(*r)-1], (*r)[:len(*r)-1]
+	return last
+}
+
+func (r ranking) Less(i, j int) bool {
+	a, b := r[i], r[j]
+	if order := cmp.Or(a.misfit-b.misfit, a.Rank-b.Rank, int(a.Kind)-int(b.Kind)); order != 0 {
+		return order < 0
+	}
+	if a.Kind == SuggestColumn || a.Kind == SuggestValue || a.Text == b.Text {
+		return a.order < b.order
+	}
+	return a.Text < b.Text
 }
 
 // Match says how well typed abbreviates a name, whatever their case: 0 if the name starts

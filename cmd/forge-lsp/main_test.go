@@ -140,8 +140,8 @@ func play(t *testing.T, client *lspclient.Client, home, transcript string) strin
 		case "remove":
 			must(t, os.RemoveAll(filepath.Join(client.Root, file)))
 			settling = true
-		case "edit", "close", "save":
-			got, settling = get(), settling || verb == "save"
+		case "edit", "close", "save", "applyRename":
+			got, settling = get(), settling || verb == "save" || verb == "applyRename"
 		default:
 			if verb == "query" {
 				get, settling = func() string { return query(home, argument) }, true

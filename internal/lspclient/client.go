@@ -230,7 +230,8 @@ func (c *Client) Discard(path string) error {
 // At returns request parameters for a cursor, given as some text of the file with a | in it.
 func (c *Client) At(path, cursor string) (Object, error) {
 	buffer := c.Text(path)
-	before, after, _ := strings.Cut(cursor, "|")
+	bar := max(strings.LastIndex(cursor, "|"), 0)
+	before, after := cursor[:bar], strings.TrimPrefix(cursor[bar:], "|")
 	start := strings.Index(buffer.Content, before+after)
 	if start < 0 {
 		return nil, fmt.Errorf("%s does not hold %q", path, before+after)

@@ -249,9 +249,13 @@ func (r *rewriter) editNames() {
 		unnamed[item.slot] = item.unnamed && item.slot != noSlot && r.out.Symbols[item.slot].Definition == item.name
 	}
 	for i, symbol := range r.out.Symbols {
-		// A column that LIKE or INHERITS makes is defined at the name of a table.
-		if at := slot(i); symbol.Defined() && !unnamed[at] && r.renamed(at) && (symbol.Namesake == noSlot || !r.out.Physical(at)) {
+		switch at := slot(i); {
+		case !symbol.Defined() || unnamed[at]:
+		case !r.out.Physical(at) && r.renamed(at):
 			r.respell(symbol.Definition, at)
+		// A column that LIKE or INHERITS makes is defined at the name of a table, and RENAME defines another name than its symbol has.
+		case symbol.Namesake == noSlot && r.Stored[symbol.ID] == lex.Fold(symbol.Definition.Of(r.text)):
+			r.edit(symbol.Definition, Spell(r.Renaming))
 		}
 	}
 }
