@@ -37,14 +37,16 @@ export class Server implements vscode.Disposable {
     // A folder that is deleted or renamed is one event, which the pattern of the files does not match.
     const folders = vscode.workspace.createFileSystemWatcher("**", true, true);
     const restartIfStarted = () => this.restarted && this.restart();
+    const noteChange = (document: vscode.TextDocument) => {
+      if (isSentToServer(document)) {
+        this.changes.trigger();
+      }
+    };
     this.subscriptions = [
       folders,
       ...[this.files.onDidCreate, this.files.onDidChange, folders.onDidDelete].map((event) => event(this.changes.trigger)),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => {
-        if (isSentToServer(document)) {
-          this.changes.trigger();
-        }
-      }),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => noteChange(document)),
+      vscode.workspace.onDidCloseTextDocument(noteChange),
       vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("forge-lsp.server") && restartIfStarted()),
       vscode.workspace.onDidGrantWorkspaceTrust(restartIfStarted),
     ];
@@ -75,9 +77,13 @@ export class Server implements vscode.Disposable {
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
-    if (client?.isRunning()) {
-      // A shutdown finishes the last write to the store first.
-      await client.dispose(10_000).catch((error: unknown) => this.log.warn(reasonOf(error)));
+    try {
+      if (client?.needsStop()) {
+        await client.start(); // one that is still starting cannot be stopped
+        await client.dispose(10_000); // long enough for the last write to the store
+      }
+    } catch (error) {
+      this.log.warn(reasonOf(error));
     }
   }
 
@@ -97,7 +103,11 @@ export class Server implements vscode.Disposable {
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         synchronize: { fileEvents: this.files },
-        middleware: { executeCommand: this.executeCommand },
+        middleware: {
+          executeCommand: this.executeCommand,
+          // A second outline would take over the breadcrumbs of the built-in JSON support.
+          provideDocumentSymbols: (document, token, next) => (document.languageId === "json" ? undefined : next(document, token)),
+        },
       });
       this.client = client;
       client.onDidChangeState(({ newState }) => this.follow(client, newState));

@@ -1,7 +1,8 @@
+import assert from "node:assert/strict";
 import { after, afterEach, before, describe } from "node:test";
 
 import { skip } from "./rig";
-import { Workbench } from "./workbench";
+import { briefly, eventually, Workbench } from "./workbench";
 
 describe("reading and editing", { skip }, () => {
   const code = new Workbench();
@@ -42,6 +43,22 @@ describe("reading and editing", { skip }, () => {
     await code.run("View: Toggle Panel Visibility");
   });
 
+  code.test("completion opens by itself after a dot", async () => {
+    await code.goTo("sql/mart/availability.sql", "GROUP BY s.name|");
+    await code.page.keyboard.type(", s.");
+    await code.page.locator(".suggest-widget.visible .monaco-list-row", { hasText: "district" }).waitFor();
+  });
+
+  code.test("completion opens by itself inside a JSON string", async () => {
+    await code.goTo("artifacts/reading-to-status.mapping.json", '"$.free|"');
+    for (let typed = "free".length; typed > 0; typed--) {
+      await code.page.keyboard.press("Backspace");
+    }
+    await code.page.keyboard.type("s");
+    await code.page.locator(".suggest-widget.visible .monaco-list-row", { hasText: "sid" }).click();
+    await code.page.locator(".view-line", { hasText: /freeBikes.*"\$\.sid"\s}/ }).waitFor();
+  });
+
   code.test("the dependents tree unfolds, and leads to the use", async () => {
     await code.goTo("sql/raw/tables.sql", "|fare_cents ");
     await code.run("forge-lsp: Show Dependents");
@@ -60,5 +77,24 @@ describe("reading and editing", { skip }, () => {
     await code.goTo("sql/staging/trips.sql", "|CREATE VIEW");
     await code.page.locator(".codelens-decoration a", { hasText: /dependent/ }).first().click();
     await code.row(/^mart\.revenue(?!\.)/).waitFor();
+  });
+
+  code.test("the breadcrumbs of an artifact stay those of its JSON", async () => {
+    await code.goTo("artifacts/dock-reading.schema.json", '"|free"');
+    await code.page.locator(".monaco-breadcrumbs", { hasText: /schema\.json\W*properties\W*free/ }).waitFor();
+  });
+
+  code.test("rename changes a column in every file", async () => {
+    await code.goTo("sql/staging/trips.sql", "AS |net_fare");
+    await code.run("Rename Symbol");
+    const input = code.page.locator(".rename-box input:focus");
+    await input.fill("takings");
+    await input.press("Enter");
+    await eventually(async () => {
+      await code.page.locator(".view-line", { hasText: "takings" }).waitFor(briefly);
+      await code.run("File: Save All Files");
+      assert.match(await code.read("sql/staging/trips.sql"), /AS takings/);
+      assert.match(await code.read("sql/mart/revenue.sql"), /sum\(f\.takings\)/);
+    });
   });
 });

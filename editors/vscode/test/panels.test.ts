@@ -43,6 +43,22 @@ describe("the graph and the delete preview", { skip }, () => {
     await code.isAt("reading-to-status.mapping.json", 10);
   });
 
+  code.test("the preview notices when the last blocker goes, and never turns to another name", async () => {
+    await writeFile(inWorkspace("holder.json"), '{"$id": "urn:core:t:o:element:d:Holder", "$ref": "urn:core:t:o:element:d:Held"}');
+    await writeFile(inWorkspace("held.json"), '{"$id": "urn:core:t:o:element:d:Held"}');
+    await code.goTo("held.json", '"|urn');
+    await code.hover("Held by");
+    await code.run("forge-lsp: Preview Delete");
+    await code.row("Blocked by 1 dependent").waitFor();
+    await rm(inWorkspace("holder.json"));
+    await code.row("Safe to delete").waitFor();
+
+    await code.goTo("held.json", "d:|Held");
+    await code.page.keyboard.insertText("Other");
+    await code.page.getByText("has moved or is gone").waitFor();
+    assert.equal(await code.row(/^Delete \d/).count(), 0);
+  });
+
   code.test("Delete safely previews, deletes and keeps copies", async () => {
     await code.goTo("artifacts/docks.dataset.json", '"id": "|urn');
     await eventually(async () => {
@@ -57,6 +73,7 @@ describe("the graph and the delete preview", { skip }, () => {
 
     await code.row("Delete 7 files").click();
     await code.notification("Deleted. Copies are in").waitFor();
+    await code.page.locator(".tab", { hasText: "docks.dataset.json" }).waitFor({ state: "detached" });
     assert.deepEqual(await readdir(inWorkspace("artifacts")), []);
     const copies = await readdir(path.join(code.scratch, "store/trash"), { recursive: true });
     assert.equal(copies.filter((file) => file.endsWith(".json")).length, 7);

@@ -1,6 +1,5 @@
 // Starts real VS Code (code-server) with the packaged extension, and a browser to drive it.
 import { type ChildProcess, execFile, spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { cp, mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -113,12 +112,15 @@ export class Rig {
 
   async stop(): Promise<void> {
     await this.browser?.close();
-    if (this.server?.pid !== undefined && this.server.exitCode === null) {
-      const ended = once(this.server, "exit");
-      process.kill(-this.server.pid, "SIGKILL"); // the whole group: the launcher is a shell script
-      await ended;
-    }
+    this.killEditor();
     await rm(this.scratch, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  private killEditor(): void {
+    if (this.server?.pid !== undefined && this.server.exitCode === null) {
+      process.kill(-this.server.pid, "SIGKILL"); // the whole group: the launcher is a shell script
+    }
+    this.server = undefined;
   }
 
   private async startEditor(flags: string[]): Promise<string> {
@@ -137,6 +139,7 @@ export class Rig {
     const local = ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-proxy", "--disable-telemetry", "--disable-update-check"];
     const server = spawn(codeServer, [...folders, ...local, ...flags], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
     this.server = server;
+    process.once("exit", () => this.killEditor()); // Ctrl-C does not reach a group of its own
     const address = await listeningAddress(server.stdout);
     server.stdout.resume();
     return address;

@@ -1,11 +1,18 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { access, mkdir, writeFile } from "node:fs/promises";
+import { access, mkdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { after, before, describe } from "node:test";
 
 import { skip } from "./rig";
 import { eventually, Workbench } from "./workbench";
+
+const programs = {
+  "planted.sh": '#!/bin/sh\ntouch "$0.ran"\n',
+  "broken.sh": "#!/bin/sh\necho no such library >&2\nexit 3\n",
+  // It is started in the extension's folder, where the packaged server is.
+  "recording.sh": '#!/bin/sh\n[ "$1" = serve ] && echo $$ >>"$0.pids"\nexec ./forge-lsp "$@"\n',
+};
 
 describe("starting the server", { skip }, () => {
   const code = new Workbench();
@@ -14,7 +21,7 @@ describe("starting the server", { skip }, () => {
     await code.goTo("sql/mart/revenue.sql", "AS |total");
     await code.hover("Comes from");
   };
-  before(() => code.launch({ untrusted: true, files: { "planted.sh": '#!/bin/sh\ntouch "$0.ran"\n', "broken.sh": "#!/bin/sh\necho no such library >&2\nexit 3\n" } }));
+  before(() => code.launch({ untrusted: true, files: programs }));
   after(() => code.stop());
 
   code.test("it waits for trust, and then ignores the program that a repository names", async () => {
@@ -46,6 +53,19 @@ describe("starting the server", { skip }, () => {
     await code.setMachineSettings({ "forge-lsp.server.storeHome": path.join(code.scratch, "elsewhere") });
     await hoverWorks();
     await eventually(() => access(path.join(code.scratch, "elsewhere/dataforge.duckdb")));
+  });
+
+  code.test("it comes back after a crash", async () => {
+    const record = path.join(code.workspace, "recording.sh");
+    const starts = async () => (await readFile(`${record}.pids`, "utf8")).trim().split("\n").map(Number);
+    await code.setMachineSettings({ "forge-lsp.server.path": record });
+    await eventually(starts);
+    await hoverWorks();
+    for (const pid of await starts()) {
+      process.kill(pid, "SIGKILL");
+    }
+    await eventually(async () => assert.equal((await starts()).length, 2));
+    await hoverWorks();
   });
 
   code.test("the status item restarts it", async () => {
