@@ -1,13 +1,33 @@
 import assert from "node:assert/strict";
+import { readdir } from "node:fs/promises";
+import path from "node:path";
 import { after, afterEach, before, describe } from "node:test";
 
 import { skip } from "./rig";
-import { briefly, eventually, Workbench } from "./workbench";
+import { eventually, Workbench } from "./workbench";
+
+const shop = {
+  "shop/migrations/001_bike.sql": "CREATE TABLE bike (id int);\n",
+  "shop/migrations/002_colour.sql": "ALTER TABLE bike ADD COLUMN colour text;\n",
+  "shop/query.sql": "SELECT colour FROM bike;\n",
+};
 
 describe("reading and editing", { skip }, () => {
   const code = new Workbench();
+  const rename = async (name: string) => {
+    await code.run("Rename Symbol");
+    const input = code.page.locator(".rename-box input:focus");
+    await input.fill(name);
+    await input.press("Enter");
+    await code.page.locator(".view-line", { hasText: name }).first().waitFor();
+  };
+  const isSaved = (file: string, pattern: RegExp) =>
+    eventually(async () => {
+      await code.run("File: Save All Files");
+      assert.match(await code.read(file), pattern);
+    });
   before(async () => {
-    await code.launch();
+    await code.launch({ files: shop });
     await code.goTo("sql/mart/revenue.sql", "|CREATE");
     await code.status(/is running/).waitFor();
   });
@@ -59,6 +79,17 @@ describe("reading and editing", { skip }, () => {
     await code.page.locator(".view-line", { hasText: /freeBikes.*"\$\.sid"\s}/ }).waitFor();
   });
 
+  code.test("completion replaces a whole URN", async () => {
+    await code.goTo("artifacts/docks.dataset.json", '"pipelineRefs": [|');
+    await code.page.keyboard.insertText('"", ');
+    for (let rest = '", '.length; rest > 0; rest--) {
+      await code.page.keyboard.press("ArrowLeft");
+    }
+    await code.page.keyboard.type("urn:core:ci");
+    await code.page.locator(".suggest-widget.visible .monaco-list-row", { hasText: "Dock import" }).first().click();
+    await code.page.locator(".view-line", { hasText: /\["urn:core:city:bikeshare:pipeline:mobility:DockImport[:.\d]*",/ }).waitFor();
+  });
+
   code.test("the dependents tree unfolds, and leads to the use", async () => {
     await code.goTo("sql/raw/tables.sql", "|fare_cents ");
     await code.run("forge-lsp: Show Dependents");
@@ -86,15 +117,17 @@ describe("reading and editing", { skip }, () => {
 
   code.test("rename changes a column in every file", async () => {
     await code.goTo("sql/staging/trips.sql", "AS |net_fare");
-    await code.run("Rename Symbol");
-    const input = code.page.locator(".rename-box input:focus");
-    await input.fill("takings");
-    await input.press("Enter");
-    await eventually(async () => {
-      await code.page.locator(".view-line", { hasText: "takings" }).waitFor(briefly);
-      await code.run("File: Save All Files");
-      assert.match(await code.read("sql/staging/trips.sql"), /AS takings/);
-      assert.match(await code.read("sql/mart/revenue.sql"), /sum\(f\.takings\)/);
-    });
+    await rename("takings");
+    await isSaved("sql/staging/trips.sql", /AS takings/);
+    await isSaved("sql/mart/revenue.sql", /sum\(f\.takings\)/);
+  });
+
+  code.test("rename adds a migration, and leaves the past ones alone", async () => {
+    await code.goTo("shop/query.sql", "SELECT |colour");
+    await rename("shade");
+    await isSaved("shop/query.sql", /SELECT shade/);
+    const added = (await readdir(path.join(code.workspace, "shop/migrations"))).find((name) => name.startsWith("003"));
+    await isSaved(`shop/migrations/${added ?? "003"}`, /RENAME COLUMN colour TO shade/);
+    assert.equal(await code.read("shop/migrations/002_colour.sql"), shop["shop/migrations/002_colour.sql"]);
   });
 });

@@ -43,6 +43,7 @@ const quietSettings = {
   "git.enabled": false,
   "files.autoSave": "off",
   "editor.minimap.enabled": false,
+  "editor.wordBasedSuggestions": "off", // or they could pass for the server's
 };
 
 const browserFlags = [
@@ -59,7 +60,6 @@ export interface Options {
   folder?: string;
   /** Files to add to the copy. */
   files?: Record<string, string>;
-  settings?: Record<string, unknown>;
   untrusted?: boolean;
 }
 
@@ -88,13 +88,13 @@ export class Rig {
     return path.join(this.scratch, "example");
   }
 
-  async start({ folder = path.join(project, "testdata/example"), files = {}, settings, untrusted }: Options = {}): Promise<Page> {
+  async start({ folder = path.join(project, "testdata/example"), files = {}, untrusted }: Options = {}): Promise<Page> {
     this.scratch = await realpath(await mkdtemp(path.join(tmpdir(), "forge-lsp-vscode-")));
     await cp(folder, this.workspace, { recursive: true });
     for (const [name, content] of Object.entries(files)) {
       await save(path.join(this.workspace, name), content);
     }
-    await save(path.join(this.scratch, "data/User/settings.json"), JSON.stringify({ ...quietSettings, ...settings }));
+    await save(path.join(this.scratch, "data/User/settings.json"), JSON.stringify(quietSettings));
     const address = await this.startEditor(untrusted ? [] : ["--disable-workspace-trust"]);
 
     this.browser = await chromium.launch({ executablePath: browserProgram, args: browserFlags, timeout: patience });
