@@ -36,6 +36,8 @@ lint: $(NODE_MODULES)
 	go vet ./...
 	npm --prefix graphview run lint
 	npm --prefix editors/vscode run lint
+	luacheck --quiet --config editors/nvim/.luacheckrc editors/nvim
+	luacheck --quiet --config editors/nvim/.luacheckrc --max-line-length 140 testdata/*.lua
 
 graphview: graphview/node_modules/go.mod ## Rebuild graphview/dist, which is committed so that go build needs no npm
 	npm --prefix graphview run build
