@@ -217,6 +217,9 @@ func (w *walk) parameters(node tree.Node) {
 			w.outputs = append(w.outputs, v)
 		}
 		typeName := parameter.Get(tree.ArgType)
+		if v.template = templateOfType(typeText(typeName)); typeText(typeName) == "regclass" && !parameter.Has(tree.Defexpr) {
+			w.routine.noteTemplate(w.routine.first[place{variable: v}], givenRelation)
+		}
 		if schema, local := qualified(typeName.Get(tree.Names)); !typeName.Has(tree.ArrayBounds) {
 			w.typeVariable(v, schema, local)
 		}

@@ -50,7 +50,9 @@ func (s signature) position(argument tree.Node, n int) int {
 func (b *binder) arguments(call tree.Node, in *level, role columns.Role, isBuiltin bool) {
 	var storing []*facts.Asset
 	if !isBuiltin {
-		storing = slices.DeleteFunc(b.callees(call), func(callee *facts.Asset) bool {
+		callees := b.callees(call)
+		b.relationArguments(call, callees)
+		storing = slices.DeleteFunc(callees, func(callee *facts.Asset) bool {
 			detail, _ := callee.Detail.(signature)
 			return !detail.stores
 		})
@@ -75,6 +77,29 @@ func (b *binder) arguments(call tree.Node, in *level, role columns.Role, isBuilt
 			}
 		}
 		n++
+	}
+}
+
+// relationArguments binds the strings that are passed as a regclass, and leaves a gap for a name that is put together.
+func (b *binder) relationArguments(call tree.Node, callees []*facts.Asset) {
+	for _, callee := range callees {
+		detail, _ := callee.Detail.(signature)
+		if !strings.Contains(detail.types, "regclass") {
+			continue
+		}
+		for n, argument := range slices.Collect(call.Each(tree.Args)) {
+			if position := detail.position(argument, n); position < 0 || strings.Split(detail.types, "\x00")[position] != "regclass" {
+				continue
+			}
+			if argument.Kind() == tree.NamedArgExpr {
+				argument = argument.Get(tree.Arg)
+			}
+			if argument.Kind() == tree.AConst {
+				b.namedInString(argument)
+			} else if argument.Kind() != tree.TypeCast || argument.Get(tree.Arg).Kind() != tree.AConst {
+				b.gap(b.nameSpan(call), "a call that picks its relation at run time", facts.AnyAsset)
+			}
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,19 +19,47 @@ const (
 	someName = "\u0080name"
 	someText = "\u0080text"
 	someData = " 0 "
+	// givenRelation is a parameter of the type regclass, so it is the caller that names the relation.
+	givenRelation = "\u0080given"
 )
 
 var formatSpecifier = regexp.MustCompile(`%(\d+\$)?-?(\d+|\*(\d+\$)?)?[sIL%]`)
 
-func templateOf(fragment *script.Fragment) string {
-	if fragment.Tree == nil {
+// longestTemplate stops a variable that is doubled again and again.
+const longestTemplate = 1 << 16
+
+// templateOf is template for an expression of a body.
+func (r *routineState) templateOf(fragment *script.Fragment) string {
+	if fragment == nil || fragment.Tree == nil {
 		return someText
 	}
-	return template(fragment.Tree.Root().Get(tree.TargetList).First().Get(tree.Val))
+	query := fragment.Tree.Root()
+	if text := r.template(query.Get(tree.TargetList).First().Get(tree.Val)); len(text) < longestTemplate && !query.Has(tree.FromClause) {
+		return text
+	}
+	return someText
 }
 
-func template(node tree.Node) string {
+func template(node tree.Node) string { return (*routineState)(nil).template(node) }
+
+// templateOfType returns what a value of a type can add to SQL, or "" if it may be anything.
+func templateOfType(declared string) string {
+	if base, _, _ := strings.Cut(declared, "("); slices.Contains([]string{"int", "int2", "int4", "int8", "smallint", "integer", "bigint", "numeric", "decimal", "real", "boolean"}, base) {
+		return someData
+	}
+	return ""
+}
+
+// template follows variables, unless r is nil.
+func (r *routineState) template(node tree.Node) string {
+	template := r.template
 	switch _, function := qualified(node.Get(tree.Funcname)); {
+	case r != nil && node.Kind() == tree.ColumnRef && node.Get(tree.Fields).Len() == 1:
+		v := r.frame.find("", node.Get(tree.Fields).First().Text())
+		if version, set := r.current[place{variable: v}]; set {
+			return cmp.Or(v.template, r.templates[version], someText)
+		}
+		return someText
 	case node.Kind() == tree.AConst:
 		return constantText(node)
 	case node.Kind() == tree.AExpr && node.Get(tree.Name).Last().Text() == "||":
@@ -69,11 +98,15 @@ func template(node tree.Node) string {
 func (b *binder) dynamicGap(span facts.Span, template string) {
 	var tokens lex.Tokens
 	tokens.Reset(template)
-	words := lex.Words(strings.NewReplacer(someName, " ", someText, " ").Replace(template))
-	anything, anyRelation, anyColumn := false, false, false
+	words := lex.Words(strings.NewReplacer(someName, " ", someText, " ", givenRelation, " ").Replace(template))
+	anything, anyRelation, anyColumn, given := false, false, false, false
 	for i := range tokens.Len() {
 		switch raw := tokens.Raw(i); {
 		case strings.Contains(raw, someText):
+			anything = true
+		case raw == givenRelation:
+			given = true
+		case strings.Contains(raw, givenRelation): // another name is made of it
 			anything = true
 		case strings.Contains(raw, someName) && tokens.Is(i+1, "."):
 			anyRelation = anyRelation || strings.Contains(tokens.Raw(i+2), someName)
@@ -98,7 +131,7 @@ func (b *binder) dynamicGap(span facts.Span, template string) {
 	}
 	names := slices.Clone(words)
 	switch {
-	case anything || anyRelation && anyColumn:
+	case anything || (anyRelation || given) && anyColumn:
 		names = []string{facts.AnyName}
 	case anyRelation:
 		names = append(names, facts.AnyAsset)
@@ -169,7 +202,7 @@ func declareRuntimeNames(body *script.Body, withDDL bool) (declarations []plugin
 			}
 		}
 		if dynamic := instruction.Dynamic; dynamic != nil && dynamic.Constant == nil && dynamic.Text != nil {
-			declarations = append(declarations, runtimeNames(templateOf(dynamic.Text))...)
+			declarations = append(declarations, runtimeNames((*routineState)(nil).templateOf(dynamic.Text))...)
 		}
 	})
 	return declarations

@@ -32,7 +32,14 @@ func (w *walk) instruction(i *script.Instruction) {
 	case script.OpEvaluate:
 		w.value(i.Values...)
 	case script.OpAssign:
-		w.store(i, w.rowOrValue(i.Values))
+		text := someText
+		if len(i.Values) == 1 && len(i.Others) == 0 {
+			text = w.routine.templateOf(i.Values[0])
+		}
+		assigned := len(w.routine.assigned)
+		if w.store(i, w.rowOrValue(i.Values)); len(w.routine.assigned) == assigned+1 {
+			w.routine.noteTemplate(w.routine.assigned[assigned].version, text)
+		}
 	case script.OpRun:
 		if i.Targets == nil && i.Dynamic == nil {
 			w.run(i.Query, w.sql)
@@ -49,7 +56,11 @@ func (w *walk) instruction(i *script.Instruction) {
 		case i.Query != nil || i.Dynamic != nil:
 			w.returnRow(w.rows(i).outputs(w))
 		case i.Values != nil:
-			w.returnRow(w.rowOrValue(i.Values).outputs(w))
+			mark := len(w.out.References)
+			if w.returnRow(w.rowOrValue(i.Values).outputs(w)); w.tables != nil && i.Values[0] != nil && w.variableNamedBy(rootOf(i.Values[0].Parsed).Get(tree.TargetList).First().Get(tree.Val), nil) != nil {
+				// A trigger hands its row back whatever columns that has.
+				w.out.References = w.out.References[:mark+len(slices.DeleteFunc(w.out.References[mark:], func(r facts.Reference) bool { return r.Access == facts.ReadRow }))]
+			}
 		default:
 			w.returnOutputs()
 		}
@@ -180,7 +191,7 @@ func (w *walk) execute(i *script.Instruction, bind func(tree.Node)) {
 	w.leaveFrame()
 	if i.Dynamic.Constant == nil {
 		if w.value(i.Dynamic.Text); w.active() && i.Dynamic.Text != nil {
-			w.dynamicGap(i.Span, templateOf(i.Dynamic.Text))
+			w.dynamicGap(i.Span, w.routine.templateOf(i.Dynamic.Text))
 		}
 		return
 	}
@@ -335,7 +346,11 @@ func (w *walk) declaration(declared script.Variable) {
 	}
 	typed := &variable{}
 	w.declaredType(typed, declared)
+	text := w.routine.templateOf(declared.Initial)
 	v := w.declare(w.ownName(declared.Name), initial)
+	if w.routine.noteTemplate(w.routine.current[place{variable: v}], text); declared.Suffix == "" && len(declared.Type) == 1 {
+		v.template = templateOfType(declared.Type[0].Text)
+	}
 	v.rows, v.record, v.opaque = typed.rows, typed.record, declared.Initial != nil || w.stretch > 0
 }
 

@@ -139,7 +139,14 @@ func (b *binder) expand(sources []*source, star, expression facts.Span) (outputs
 // expandComposite expands (value).*, whose columns are known if the value is a row of the query.
 func (b *binder) expandComposite(value tree.Node, in *level) []output {
 	argument, span := value.Get(tree.Arg), b.expressionSpan(value)
-	star := facts.Span{Start: max(span.End-1, 0), End: span.End}
+	last := b.tokenAfter(argument)
+	for last < b.tokens.Len() && (!b.tokens.Is(last, "*") || !b.tokens.Is(last-1, ".") || b.tokens.Is(last-2, "*") || b.tokens.IsName(last-2) && value.Get(tree.Indirection).Len() == 1) {
+		last++
+	}
+	star := b.tokens.Span(last)
+	if first := b.tokens.Index(span.Start); span.End < star.End { // the bracket around the value leaves no node
+		span = b.tokens.Range(first-1, last+1)
+	}
 	if row := b.rowNamedBy(argument, in); row != nil && value.Get(tree.Indirection).Len() == 1 {
 		return b.expand([]*source{row}, star, span)
 	}

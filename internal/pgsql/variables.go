@@ -23,6 +23,8 @@ type variable struct {
 	opaque bool
 	// fromTrigger marks NEW and OLD.
 	fromTrigger bool
+	// template is set if its type bounds what it can add to dynamic SQL.
+	template string
 
 	parameters []*variable // a cursor's
 	result     *scope      // what a cursor yields
@@ -68,6 +70,18 @@ type routineState struct {
 	numbered []*variable
 	// hidden means that variables cannot be named, as in the string of an EXECUTE.
 	hidden bool
+	// templates holds the text of the versions whose text is known in part.
+	templates map[slot]string
+}
+
+func (r *routineState) noteTemplate(version slot, text string) {
+	if text == someText {
+		return
+	}
+	if r.templates == nil {
+		r.templates = map[slot]string{}
+	}
+	r.templates[version] = text
 }
 
 type assignment struct {

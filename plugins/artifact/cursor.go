@@ -62,9 +62,10 @@ func stringAround(text string, offset int32) (content facts.Span, bare bool) {
 		}
 	}
 	for i := 0; i < len(quotes) && quotes[i] < offset; i += 2 {
-		if closed := i+1 < len(quotes); closed && quotes[i+1] < offset {
+		if i+1 < len(quotes) && quotes[i+1] < offset {
 			continue
-		} else if len(quotes)%2 == 0 {
+		}
+		if len(quotes)%2 == 0 {
 			return facts.Span{Start: quotes[i] + 1, End: quotes[i+1]}, false
 		}
 		return facts.Span{Start: quotes[i] + 1, End: offset}, false
