@@ -148,7 +148,7 @@ func (r *rewriter) rewrite() error {
 	if len(r.Edits) > 0 && len(r.New) > lex.MaxName {
 		return plugin.Refuse(r.Edits[0].Span, "PostgreSQL keeps only %d bytes of a name", lex.MaxName)
 	}
-	return cmp.Or(err, r.checkNamespaces(), r.checkRows())
+	return cmp.Or(err, r.checkShared(), r.checkNamespaces(), r.checkRows())
 }
 
 // seed finds where the things to rename get their names, and returns those that the step defines.
@@ -310,6 +310,22 @@ func (r *rewriter) isKey(item *output) bool {
 		}
 	}
 	return false
+}
+
+// checkShared refuses a name that stands for the columns of several tables, as in a function that their triggers share.
+func (r *rewriter) checkShared() error {
+	edited := map[facts.Span]bool{}
+	for _, edit := range r.Edits {
+		edited[edit.Span] = true
+	}
+	for _, reference := range r.out.References {
+		symbol := r.out.Symbols[reference.Symbol]
+		if _, isKey := r.survey.keys[reference.Span]; r.routine != nil && !isKey && edited[reference.Span] && reference.Access.Named() && symbol.ID.IsColumn() &&
+			r.assets[symbol.Parent].Kind == facts.Table && !r.renamed(reference.Symbol) {
+			return plugin.Refuse(reference.Span, "a function uses %s for %s too", symbol.Name, r.out.Symbols[symbol.Parent].Name)
+		}
+	}
+	return nil
 }
 
 // checkNamespaces refuses to give two FROM items, or two CTEs, one name.
