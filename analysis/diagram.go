@@ -64,7 +64,7 @@ type Row struct {
 	Outside [2][]columns.AssetID
 }
 
-// Wire runs from a dependency to its dependent, which is the way that data flows.
+// Wire runs from a dependency to its dependent.
 type Wire struct {
 	From, To columns.ID
 	// Via lists each way in which To depends, as a Link does. Role is the strongest of them, and Status the weakest.
@@ -83,11 +83,14 @@ func (w *Wire) Follows(direction Direction) bool {
 	return Link{From: w.From, To: w.To, Role: w.Role}.Follows()
 }
 
+// Writes reports whether the dependent does nothing with its dependency's data but store some. Data then flows against the wire.
+func (w *Wire) Writes() bool { return w.Role == columns.Rows && slices.Contains(w.Via, ViaWrite) }
+
 // Diagram returns the cards around some columns and assets, or nil if the snapshot knows none of them.
 func (s *Snapshot) Diagram(query DiagramQuery) *Diagram {
 	d := newDrafter(s)
 	for _, root := range query.Roots {
-		if s.Entity(root.Asset) == nil {
+		if s.Entity(root.Asset) == nil || root.IsColumn() && !s.exists(root) && len(d.links(root, Upstream))+len(d.links(root, Downstream)) == 0 {
 			continue
 		}
 		if root = d.drawnAs(root); !slices.Contains(d.Roots, root) && d.choose(root.Asset) {
@@ -109,12 +112,7 @@ func (s *Snapshot) Diagram(query DiagramQuery) *Diagram {
 		d.reach(wholes, AnyDepth, AnyDepth)
 		d.Cut = cut
 	}
-	d.draw()
-	for _, step := range traced {
-		if wire := d.wires[step.ends()]; wire != nil {
-			wire.Traced = true
-		}
-	}
+	d.draw(traced)
 	return &d.Diagram
 }
 

@@ -48,12 +48,17 @@ func (d *drafter) links(id columns.ID, direction Direction) []Link {
 		} else if table := d.drawnAs(link.To); table != link.To {
 			link.To, link.Via = table, string(d.s.Entity(link.To.Asset).Kind)
 		}
-		if link.To != id && link.To != id.Whole() {
+		if link.To != id && link.To != id.Whole() && !d.contains(link.To, id) {
 			links = append(links, link)
 		}
 	}
 	d.linked[direction][id] = links
 	return links
+}
+
+// contains reports whether container only groups an asset, as its schema does. That is no lineage.
+func (d *drafter) contains(container, id columns.ID) bool {
+	return slices.ContainsFunc(d.s.Entity(id.Asset).Holds, func(hold facts.Hold) bool { return hold.Container && hold.On.Asset == container.Asset })
 }
 
 // shaping returns the columns that filter, join, group or sort the rows of an asset.
@@ -145,7 +150,7 @@ func (d *drafter) row(id columns.ID) *Row {
 }
 
 // draw gives the chosen cards their rows and wires.
-func (d *drafter) draw() {
+func (d *drafter) draw(traced []directedLink) {
 	assets := slices.DeleteFunc(slices.Clone(d.Cards), func(card *Card) bool { return card.Entity == nil })
 	for _, card := range assets {
 		for _, id := range d.columnsOf(card.ID.Asset) {
@@ -158,12 +163,23 @@ func (d *drafter) draw() {
 			card.Gaps = sortedGaps(append(card.Gaps, d.s.Gaps(root)...))
 		}
 	}
+	// A trace may pass through columns that have been dropped since.
+	for _, link := range traced {
+		if d.cards[link.To.Asset] != nil {
+			d.row(link.To)
+		}
+	}
 	for _, card := range assets {
 		d.connect(&card.Row, Upstream, slices.Concat(d.links(card.ID, Upstream), d.shaping(card.ID)))
 		d.connect(&card.Row, Downstream, d.links(card.ID, Downstream))
 		for _, row := range card.Columns {
 			d.connect(row, Upstream, d.links(row.ID, Upstream))
 			d.connect(row, Downstream, d.links(row.ID, Downstream))
+		}
+	}
+	for _, link := range traced {
+		if wire := d.wires[link.ends()]; wire != nil {
+			wire.Traced = true
 		}
 	}
 }
@@ -199,7 +215,11 @@ func (w *Wire) add(link Link) {
 	if !slices.Contains(w.Via, link.Via) {
 		w.Via = append(w.Via, link.Via)
 	}
-	if len(w.Via) > 1 { // any other way says more
+	// Any other way of reading says more than these.
+	if len(w.Via) > 1 {
 		w.Via = slices.DeleteFunc(w.Via, func(via string) bool { return via == columns.Rows.String() })
+	}
+	if len(w.Via) > 1 && !w.Writes() {
+		w.Via = slices.DeleteFunc(w.Via, func(via string) bool { return via == ViaRead })
 	}
 }

@@ -64,6 +64,7 @@ type wireJSON struct {
 	Kind      WireKind `json:"kind"`
 	Via       []string `json:"via"`
 	Status    string   `json:"status,omitzero"`
+	Writes    bool     `json:"writes,omitzero"`
 	StopsUp   bool     `json:"stopsUp,omitzero"`
 	StopsDown bool     `json:"stopsDown,omitzero"`
 }
@@ -151,7 +152,7 @@ func (s Source) encode(diagram *analysis.Diagram, up, down int, shared bool) ([]
 	}
 	for _, wire := range diagram.Wires {
 		encoded := wireJSON{
-			From: numbers[wire.From], To: numbers[wire.To], Kind: KindOf(wire), Via: wire.Via,
+			From: numbers[wire.From], To: numbers[wire.To], Kind: KindOf(wire), Via: wire.Via, Writes: wire.Writes(),
 			StopsUp: !wire.Follows(analysis.Upstream), StopsDown: !wire.Follows(analysis.Downstream),
 		}
 		if wire.Status != columns.Verified {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"forge-lsp/analysis"
 	"forge-lsp/columns"
@@ -82,7 +82,11 @@ func (l lineage) drawing(roots []columns.ID) (d drawing) {
 		if !byColumn[[2]columns.ID{wire.From, wire.To}] {
 			words := append(slices.Clone(wire.Via), statusUnlessVerified(wire.Status))
 			words = slices.DeleteFunc(words, func(word string) bool { return word == "" || word == columns.Value.String() })
-			d.arrows = append(d.arrows, arrow{ports[wire.From], ports[wire.To], graphview.KindOf(wire), strings.Join(words, ", ")})
+			a := arrow{ports[wire.From], ports[wire.To], graphview.KindOf(wire), strings.Join(words, ", ")}
+			if wire.Writes() {
+				a.from, a.to = a.to, a.from
+			}
+			d.arrows = append(d.arrows, a)
 		}
 	}
 	return d
@@ -91,22 +95,25 @@ func (l lineage) drawing(roots []columns.ID) (d drawing) {
 func rowLabel(row *analysis.Row) string {
 	label := printable(row.Name)
 	if row.Missing {
-		label += " [missing]"
+		label += " (missing)"
 	}
 	if row.Unresolved {
-		label += " [incomplete]"
+		label += " (incomplete)"
 	}
 	return label
 }
 
-// withEntities writes each character that could be markup as a numeric entity, in the given format.
+// plain matches words, and the marks within and between them that mean nothing to HTML or to Markdown.
+var plain = regexp.MustCompile(`[\pL\pN]+(?:[_./-][\pL\pN]+)*|[ ,()]|(?s:(.))`)
+
+// withEntities writes each other character as a numeric entity, in the given format.
 func withEntities(text, format string) string {
 	var safe strings.Builder
-	for _, r := range text {
-		if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,_-/()", r) {
-			safe.WriteRune(r)
+	for _, match := range plain.FindAllStringSubmatch(text, -1) {
+		if match[1] == "" {
+			safe.WriteString(match[0])
 		} else {
-			fmt.Fprintf(&safe, format, r)
+			fmt.Fprintf(&safe, format, []rune(match[1])[0])
 		}
 	}
 	return safe.String()

@@ -1,9 +1,9 @@
 import { classes, counted, div, fill, html, span } from "./dom";
 import { emblem, hueOf, icon } from "./icons";
 import { type Layout, size } from "./layout";
-import { type Direction, type Row, directions, fullName, isHead } from "./model";
+import { type Direction, type Row, directions, fullName, isHead, shortName } from "./model";
 import type { Scene, ShownCard } from "./scene";
-import { doubtsOf, kindOf, waysOf } from "./wording";
+import { columnNoun, doubtsOf, kindOf, waysOf } from "./wording";
 
 /** A control within a card. It is no tab stop, as each has a key. */
 function control(className: string, action: string, title: string, ...children: (Node | string)[]): HTMLElement {
@@ -33,13 +33,14 @@ function line(row: Row, scene: Scene, className: string, ...content: (Node | fal
   return html("div", attributes, ...content, warning, row.data.at && control("source", "source", "Go to the source (O)", icon("source")));
 }
 
-function head({ card }: ShownCard, scene: Scene): HTMLElement {
+function head(shown: ShownCard, scene: Scene): HTMLElement {
+  const { card, columns } = shown;
   const { name, schema, kind, version } = card.data;
-  const folder = kind === "file" ? name.slice(0, Math.max(name.lastIndexOf("/"), 0)) : undefined;
-  const prefix = schema ?? folder;
-  const short = prefix && name.startsWith(prefix) ? name.slice(prefix.length + 1) : name;
-  const context = [prefix, kindOf(card.data), version].filter(Boolean).join(" · ");
-  return line(card.head, scene, "head", emblem(card.data), div("names", div("name", short), div("context", context)));
+  const folder = kind === "file" ? name.slice(0, Math.max(name.lastIndexOf("/"), 0)) : "";
+  const short = folder ? name.slice(folder.length + 1) : shortName(card.head);
+  const context = [schema ?? folder, kindOf(card.data), version].filter(Boolean).join(" · ");
+  const unfolder = columns.length === 0 && fold(shown);
+  return line(card.head, scene, classes("head", unfolder && "closed"), emblem(card.data), div("names", div("name", short), div("context", context)), unfolder);
 }
 
 function column(row: Row, scene: Scene): HTMLElement {
@@ -49,11 +50,11 @@ function column(row: Row, scene: Scene): HTMLElement {
   return line(row, scene, classes("column", filters && "filters"), span("name", row.data.name), aside);
 }
 
-function fold({ card, columns, fold: state }: ShownCard): HTMLElement | undefined {
-  const noun = card.data.artifact ? "field" : "column";
-  const hidden = counted(card.columns.length - columns.length, columns.length > 0 ? `more ${noun}` : noun);
-  const label = state === "folded" ? hidden : `Fewer ${noun}s`;
-  return state && control("fold", "fold", `${label} (E)`, icon(state), label);
+/** The last line of a card, or a part of its header if it has no other line. */
+function fold({ card, columns, fold: state }: ShownCard): HTMLElement | false {
+  const [noun, hidden] = [columnNoun(card.data), card.columns.length - columns.length];
+  const label = state === "folded" ? counted(hidden, columns.length > 0 ? `more ${noun}` : noun) : `Fewer ${noun}s`;
+  return state !== undefined && control("fold", "fold", `${label} (E)`, icon(state), columns.length > 0 ? label : String(hidden));
 }
 
 function more(shown: ShownCard, direction: Direction): HTMLElement | false {
@@ -84,7 +85,7 @@ export class Cards {
       const old = before.get(card.id);
       const element = old?.element ?? this.element.appendChild(html("div", { role: "group", "data-id": card.id }));
       if (old?.look !== look) {
-        const columns = card.columns.length > 0 && div("columns", ...shown.columns.map((row) => column(row, scene)), fold(shown));
+        const columns = shown.columns.length > 0 && div("columns", ...shown.columns.map((row) => column(row, scene)), fold(shown));
         fill(element, head(shown, scene), columns, ...directions.map((direction) => more(shown, direction)));
       }
       const state = scene.lit && (card.rows.some((row) => scene.lit?.rows.has(row)) ? "lit" : "dim");

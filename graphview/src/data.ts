@@ -61,6 +61,8 @@ export interface WireData {
   kind: WireKind;
   via: string[];
   status?: "inferred" | "unresolved";
+  /** The dependent only stores into its dependency. */
+  writes?: boolean;
   /** A trace in that direction takes this wire, but goes no further. */
   stopsUp?: boolean;
   stopsDown?: boolean;

@@ -2,9 +2,9 @@
 import { type Child, button, counted, div, fill, html, span, svg } from "./dom";
 import type { Explorer } from "./explorer";
 import { icon } from "./icons";
-import { type Row, type Source, directions, fullName, isHead } from "./model";
+import { type Direction, type Row, type Source, directions, fullName, isHead, shortName } from "./model";
 import type { Scene } from "./scene";
-import { doubtsOf, kindOf, placeOf } from "./wording";
+import { columnNoun, doubtsOf, kindOf, placeOf, waysOf } from "./wording";
 
 /** A page cannot reach the editor, so there a place is a link that VS Code answers, in text that can be copied. */
 function placeLink(source: Source | undefined, explorer: Explorer): Child {
@@ -20,9 +20,25 @@ function placeLink(source: Source | undefined, explorer: Explorer): Child {
   return html("a", { class: "place", href, title: "Open in VS Code", draggable: "false" }, placeOf(source));
 }
 
+const mostNeighbours = 6;
+
+/** Names the columns that a column takes its value from or gives it to, or a card's neighbours and how they relate. */
+function neighbours(row: Row, direction: Direction, explorer: Explorer): Child {
+  const whole = isHead(row);
+  const wires = row.wires[direction].filter((wire) => (whole ? isHead(wire.ends[direction]) : wire.data.kind === "value"));
+  const links = wires.slice(0, mostNeighbours).map((wire) => {
+    const other = wire.ends[direction];
+    const way = wire.data.kind === "reference" && span("context", ` ${waysOf(wire).join(", ")}`);
+    return button("neighbour", fullName(other), () => explorer.visit(other), shortName(other), way);
+  });
+  const more = wires.length > mostNeighbours || row.data[direction] !== undefined;
+  const caption = whole ? { up: "Needs", down: "Needed by" } : { up: "From", down: "To" };
+  return wires.length > 0 && span("neighbours", caption[direction], ...links, more && "…");
+}
+
 function describe(row: Row, scene: Scene, explorer: Explorer): Child[] {
   const { data, card } = row;
-  const sort = isHead(row) ? [kindOf(card.data), card.columns.length > 0 && counted(card.columns.length, card.data.artifact ? "field" : "column")] : [data.type];
+  const sort = isHead(row) ? [kindOf(card.data), card.columns.length > 0 && counted(card.columns.length, columnNoun(card.data))] : [data.type];
   const traceable = explorer.choices.roots.join() !== row.id && card.data.kind !== "file";
   const gaps = (card.data.gaps ?? []).map((gap) => div("gap", placeLink(scene.model.source(gap.at), explorer), gap.reason));
   return [
@@ -33,11 +49,13 @@ function describe(row: Row, scene: Scene, explorer: Explorer): Child[] {
       placeLink(explorer.sourceOf(row), explorer),
       traceable && button("action", "Make this the root of the graph (T)", () => explorer.trace(row), icon("target"), "Trace from here"),
     ),
-    ...(data.expressions ?? []).map((expression) => html("code", {}, expression)),
-    data.comment && div("comment", data.comment),
     ...[...doubtsOf(row), ...(isHead(row) ? [] : doubtsOf(card.head))].map((doubt) => div("doubt", icon("warning"), doubt)),
     ...gaps,
-    row === scene.picked ? undefined : div("hint", "Pick a column to light its path. Double-click to trace from it."),
+    ...(data.expressions ?? []).map((expression) => html("code", {}, expression)),
+    data.comment && div("comment", data.comment),
+    row === scene.picked
+      ? div("flow", ...directions.map((direction) => neighbours(row, direction, explorer)))
+      : div("hint", "Pick a column to light its path. Double-click to trace from it."),
   ];
 }
 
@@ -77,7 +95,7 @@ export class Details {
   update(): void {
     const { scene, root, notice } = this.explorer;
     const row = scene?.picked ?? root;
-    const limit = scene?.model.data.cutAt;
+    const limit = scene?.cut && scene.model.data.cutAt;
     const cut = limit && `Cut off at ${limit} cards, keeping the nearest. Trace from a column, or from a card further out, to see the rest.`;
     const waiting = !scene && "Put the cursor on a table, column or artifact to see its lineage.";
     fill(this.notice, notice || cut || waiting);

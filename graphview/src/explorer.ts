@@ -1,6 +1,6 @@
 import type { Cursor, GraphData, Query } from "./data";
 import type { Host, Listener } from "./host";
-import { type Card, type Direction, Model, type Row, type Source, isHead } from "./model";
+import { type Card, type Direction, Model, type Row, type Source } from "./model";
 import { type Choices, type Scene, compose } from "./scene";
 import type { Stage } from "./stage";
 
@@ -52,14 +52,16 @@ export class Explorer implements Listener {
   cursorMoved(cursor: Cursor): void {
     this.schedule("cursor", async () => {
       const here = this.pinned ? undefined : await this.host?.request({ ...cursor, up: 0, down: 0 });
-      if (!here || here.roots.join() === this.choices.picked) {
+      // Between the statements of a file, the roots are all that it defines.
+      const current = (this.scene?.picked ?? this.root)?.card;
+      if (!here || here.roots.some((id) => id === current?.id || id === this.choices.picked)) {
         return;
       }
       const rows = this.model?.find(here.roots).filter((row) => this.scene?.cards.has(row.card)) ?? [];
       const [row] = rows;
       if (!row || rows.length < here.roots.length) {
         await this.rootAt(cursor);
-      } else if (rows.length === 1 && !(isHead(row) && row.card === (this.scene?.picked ?? this.root)?.card)) {
+      } else if (rows.length === 1) {
         this.pick(row);
         this.stage.reveal(row);
       }

@@ -1,7 +1,8 @@
 // What the pointer and the keys do.
 import { div, html } from "./dom";
 import type { Explorer } from "./explorer";
-import type { Box, Layout } from "./layout";
+import type { Box } from "./geometry";
+import type { Layout } from "./layout";
 import { type Row, isHead } from "./model";
 import { drawnEnds } from "./scene";
 import { zoomStep } from "./stage";

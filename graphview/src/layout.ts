@@ -1,28 +1,20 @@
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from "@dagrejs/dagre";
-import { type Card, type Row, isHead } from "./model";
+import { type Box, enclosing } from "./geometry";
+import { type Card, type Row, type Wire, isHead } from "./model";
 import { type Scene, type ShownCard, drawnEnds } from "./scene";
+import { type Spring, settle } from "./settle";
 
 export const size = { card: 232, head: 46, row: 24, foot: 5 };
-const gap = { rank: 96, card: 28, lane: 12 };
-
-export interface Point {
-  x: number;
-  y: number;
-}
-
-export interface Box extends Point {
-  width: number;
-  height: number;
-}
+const rankGap = 92;
 
 export const pairKey = (from: Card, to: Card): string => `${from.id} ${to.id}`;
 
 function heightOf(shown: ShownCard): number {
   const lines = shown.columns.length + (shown.fold ? 1 : 0);
-  return size.head + (lines > 0 ? lines * size.row + 2 * size.foot : 0);
+  return size.head + (shown.columns.length > 0 ? lines * size.row + 2 * size.foot : 0);
 }
 
-/** Where dagre put each card, and each wire that passes a rank of cards. Lanes have no height. */
+/** Dagre's ranks and order: of the cards, and of the lanes in which links pass a rank. Lanes have no height. */
 interface Plan {
   key: string;
   cards: Map<string, Box>;
@@ -48,10 +40,22 @@ export class Layout {
       this.box(shown.card).height = heightOf(shown);
     }
     const boxes = [...this.cards.values(), ...[...this.lanes.values()].flat()];
-    const ranks = new Map<number, Box[]>(boxes.map((box) => [box.x, []]));
-    boxes.forEach((box) => ranks.get(box.x)?.push(box));
-    ranks.forEach(separate);
+    settle(boxes, [...links].flatMap(([pair, link]) => this.springs(link, this.lanes.get(pair) ?? [])));
     this.bounds = enclosing(boxes);
+  }
+
+  /** A link pulls the middle of its wires level, from one card through its lanes to the other. */
+  private springs({ from, to, wires, weight }: Link, lanes: Box[]): Spring[] {
+    const port = (card: Card, end: 0 | 1) => {
+      const middles = wires.map((wire) => this.line(drawnEnds(wire)[end])).map((line) => line.y + line.height / 2);
+      return { box: this.box(card), offset: middles.reduce((sum, y) => sum + y, 0) / middles.length - this.box(card).y };
+    };
+    let last = port(from, 0);
+    return [...lanes.map((box) => ({ box, offset: 0 })), port(to, 1)].map((next): Spring => {
+      const ends: Spring["ends"] = [last, next];
+      last = next;
+      return { ends, weight };
+    });
   }
 
   box(card: Card): Box {
@@ -64,53 +68,48 @@ export class Layout {
 
   /** The line of a row. A folded column is on the line that unfolds it. */
   line(row: Row): Box {
-    const box = this.box(row.card);
+    const { x, y, width } = this.box(row.card);
     const columns = this.scene.cards.get(row.card)?.columns ?? [];
     if (isHead(row) || columns.length === 0) {
-      return { ...box, height: size.head };
+      return { x, y, width, height: size.head };
     }
     const index = columns.indexOf(row);
-    return { ...box, y: box.y + size.head + size.foot + (index < 0 ? columns.length : index) * size.row, height: size.row };
+    return { x, y: y + size.head + size.foot + (index < 0 ? columns.length : index) * size.row, width, height: size.row };
   }
-}
-
-function enclosing(boxes: Box[]): Box {
-  const least = (of: (box: Box) => number) => boxes.reduce((low, box) => Math.min(low, of(box)), Infinity);
-  const [x, y] = [least((box) => box.x), least((box) => box.y)];
-  return { x, y, width: -least((box) => -box.x - box.width) - x, height: -least((box) => -box.y - box.height) - y };
 }
 
 interface Link {
   from: Card;
   to: Card;
   weight: number;
+  /** Those of its wires that have its weight. */
+  wires: Wire[];
 }
 
 /** Returns a link for each pair of wired cards. Where wires run both ways, data outweighs references. */
-function linksOf(scene: Scene): Map<string, Link> {
-  const links = new Map<string, Link>();
-  for (const wire of scene.between) {
+function linksOf({ model, structure, base }: Scene): Map<string, Link> {
+  const links = new Map<number, Link>();
+  for (const wire of structure) {
     const [{ card: from }, { card: to }] = drawnEnds(wire);
-    const weight = (wire.data.kind === "value" ? 3 : 1) + (scene.base.wires.has(wire) ? 1 : 0);
-    if (from !== to && weight > (links.get(pairKey(from, to))?.weight ?? 0)) {
-      links.set(pairKey(from, to), { from, to, weight });
+    const weight = (wire.data.kind === "value" ? 3 : 1) + (base.wires.has(wire) ? 1 : 0);
+    const link = links.get(model.pair(from, to));
+    if (link?.weight === weight) {
+      link.wires.push(wire);
+    } else if (from !== to && weight > (link?.weight ?? 0)) {
+      links.set(model.pair(from, to), { from, to, weight, wires: [wire] });
     }
   }
-  for (const [key, { from, to, weight }] of links) {
-    if ((links.get(pairKey(to, from))?.weight ?? 0) > weight + 1) {
-      links.delete(key);
-    }
-  }
-  return links;
+  const kept = [...links.values()].filter(({ from, to, weight }) => (links.get(model.pair(to, from))?.weight ?? 0) <= weight + 1);
+  return new Map(kept.map((link) => [pairKey(link.from, link.to), link]));
 }
 
 function arrange(scene: Scene, links: Map<string, Link>, key: string): Plan {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
-  graph.setGraph({ rankdir: "LR", ranksep: gap.rank, nodesep: gap.card, edgesep: gap.lane });
+  graph.setGraph({ rankdir: "LR", ranksep: rankGap });
   for (const shown of scene.cards.values()) {
     graph.setNode(shown.card.id, { width: size.card, height: heightOf(shown) });
   }
-  for (const { from, to, weight } of links.values()) {
+  for (const { from, to, weight } of [...links.values()].reverse()) {
     graph.setEdge(from.id, to.id, { weight });
   }
   layout(graph);
@@ -127,26 +126,4 @@ function arrange(scene: Scene, links: Map<string, Link>, key: string): Plan {
     plan.lanes.set(pair, inRanks.map(({ x, y }) => boxAt(x, y, 0)));
   }
   return plan;
-}
-
-/** Moves the boxes of one rank apart, as little as their new heights allow. */
-function separate(rank: Box[]): void {
-  const margin = (box: Box) => (box.height > 0 ? gap.card : gap.lane) / 2;
-  const stacks: { boxes: Box[]; top: number; height: number }[] = [];
-  for (const box of rank.sort((a, b) => a.y - b.y)) {
-    let stack = { boxes: [box], top: box.y - margin(box), height: box.height + 2 * margin(box) };
-    for (let above = stacks.at(-1); above && above.top + above.height > stack.top; above = stacks.at(-1)) {
-      const boxes = [...above.boxes, ...stack.boxes];
-      const overlap = above.top + above.height - stack.top;
-      stack = { boxes, top: above.top - (overlap * stack.boxes.length) / boxes.length, height: above.height + stack.height };
-      stacks.pop();
-    }
-    stacks.push(stack);
-  }
-  for (const stack of stacks) {
-    for (const box of stack.boxes) {
-      box.y = Math.round(stack.top + margin(box));
-      stack.top += box.height + 2 * margin(box);
-    }
-  }
 }

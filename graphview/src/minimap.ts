@@ -1,10 +1,13 @@
 import { classes, div, fill, svg } from "./dom";
-import type { Box, Layout } from "./layout";
+import type { Box } from "./geometry";
+import { glide } from "./glide";
+import type { Layout } from "./layout";
 
 /** The whole graph in small, shown while some of it is out of sight. */
 export class Minimap {
   private readonly picture = svg("svg", { preserveAspectRatio: "none" });
   private readonly frame = div("sight");
+  private readonly moveFrame = glide(this.frame);
   private readonly area = div("area", this.picture, this.frame);
   readonly element = div("minimap", this.area);
   private bounds: Box | undefined;
@@ -38,9 +41,10 @@ export class Minimap {
       return;
     }
     const { x, y, width, height } = this.bounds;
-    const share = (value: number) => Math.min(Math.max(value, 0), 1) * 100;
-    const insets = [(sight.y - y) / height, (x + width - sight.x - sight.width) / width, (y + height - sight.y - sight.height) / height, (sight.x - x) / width].map(share);
-    this.element.hidden = insets.every((inset) => inset < 5);
-    this.frame.style.inset = insets.map((inset) => `${inset}%`).join(" ");
+    const share = (value: number) => Math.min(Math.max(value, 0), 1);
+    const [left, top] = [share((sight.x - x) / width), share((sight.y - y) / height)];
+    const [across, down] = [share((sight.x + sight.width - x) / width) - left, share((sight.y + sight.height - y) / height) - top];
+    this.element.toggleAttribute("hidden", across > 0.95 && down > 0.95);
+    this.moveFrame(`translate(${100 * left}%, ${100 * top}%) scale(${across}, ${down})`);
   }
 }

@@ -22,7 +22,10 @@ export class Card {
   readonly columns: Row[];
   readonly rows: Row[];
 
-  constructor(readonly data: CardData) {
+  constructor(
+    readonly data: CardData,
+    readonly index: number,
+  ) {
     const row = (id: string, rowData: RowData): Row => ({ id, data: rowData, card: this, wires: { up: [], down: [] } });
     this.head = row(data.id, data);
     this.columns = (data.columns ?? []).map((column) => row(data.id + column.id, column));
@@ -41,6 +44,12 @@ export function fullName(row: Row): string {
   return isHead(row) ? name : name + (artifact ? "#" : ".") + row.data.name;
 }
 
+/** The name without its schema. */
+export function shortName(row: Row): string {
+  const { schema } = row.card.data;
+  return fullName(row).slice(schema === undefined ? 0 : schema.length + 1);
+}
+
 export interface Source {
   path: string;
   uri: string;
@@ -54,7 +63,7 @@ export class Model {
   readonly wires: Wire[] = [];
 
   constructor(readonly data: GraphData) {
-    this.cards = data.cards.map((card) => new Card(card));
+    this.cards = data.cards.map((card, index) => new Card(card, index));
     const numbered = this.cards.flatMap((card) => card.rows);
     this.rows = new Map(numbered.map((row) => [row.id, row]));
     for (const wireData of data.wires) {
@@ -66,6 +75,11 @@ export class Model {
         this.wires.push(wire);
       }
     }
+  }
+
+  /** A number for an ordered pair of cards. */
+  pair(from: Card, to: Card): number {
+    return from.index * this.cards.length + to.index;
   }
 
   find(ids: Iterable<string>): Row[] {
@@ -85,6 +99,9 @@ export interface Path {
   through: Record<Direction, Set<Row>>;
 }
 
+/** A foreign key carries no data, and following them all would bring in the whole schema. */
+export const isKey = ({ data }: Wire): boolean => data.via.every((via) => via === "foreign key");
+
 /** Follows the wires that the server sent, as far as each says that a trace goes. */
 export function follow(starts: Row[], depth: Record<Direction, number>, admits: (wire: Wire) => boolean): Path {
   const first = starts.flatMap((row) => (isHead(row) ? row.card.rows : [row]));
@@ -96,12 +113,13 @@ export function follow(starts: Row[], depth: Record<Direction, number>, admits: 
   for (const direction of directions) {
     const seen = path.through[direction];
     for (let frontier = first, step = 0; frontier.length > 0 && step < depth[direction]; step++) {
-      const wires = frontier.flatMap((row) => row.wires[direction]).filter(admits);
+      const wires = frontier.flatMap((row) => row.wires[direction]).filter((wire) => admits(wire) && (step === 0 || !isKey(wire)));
       frontier = [];
       for (const wire of wires) {
         take(wire);
         const next = wire.ends[direction];
-        if (!(direction === "up" ? wire.data.stopsUp : wire.data.stopsDown) && !seen.has(next)) {
+        const stops = direction === "up" ? wire.data.stopsUp : wire.data.stopsDown;
+        if (!stops && !isKey(wire) && !seen.has(next)) {
           seen.add(next);
           frontier.push(next);
         }

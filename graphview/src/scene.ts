@@ -1,5 +1,5 @@
 // Decides which cards, rows and wires are shown.
-import { type Card, type Direction, type Model, type Path, type Row, type Wire, follow, isHead } from "./model";
+import { type Card, type Direction, type Model, type Path, type Row, type Wire, directions, follow, isHead, isKey } from "./model";
 
 /** What the user has chosen. It holds only IDs, and so outlives a model. */
 export interface Choices {
@@ -30,13 +30,14 @@ export interface ShownCard {
 export interface Scene {
   model: Model;
   cards: Map<Card, ShownCard>;
-  /** Every wire between the cards. The layout rests on these, so that picking moves little. */
-  between: Wire[];
+  /** The wires that the layout rests on. Most do not depend on what is picked, so picking moves little. */
+  structure: Wire[];
   wires: Wire[];
   picked: Row | undefined;
   lit: Path | undefined;
   /** The roots' own lineage. */
   base: Path;
+  cut: boolean;
 }
 
 const anyDepth = { up: Infinity, down: Infinity };
@@ -44,7 +45,7 @@ const mostLitColumns = 30;
 
 /** The more cards there are, the fewer columns each shows unasked. */
 function columnBudget(cards: number): number {
-  return cards <= 30 ? 12 : cards <= 80 ? 5 : 0;
+  return cards <= 6 ? 16 : cards <= 12 ? 8 : 0;
 }
 
 export function compose(model: Model, choices: Choices): Scene {
@@ -85,7 +86,7 @@ export function compose(model: Model, choices: Choices): Scene {
     const kept = new Set([picked, ...litColumns.slice(0, mostLitColumns), ...takingPart.slice(0, budget)]);
     const few = card.columns.filter((row) => kept.has(row));
     // Folding one column away would save no room.
-    const folds = card.columns.length - few.length > 1;
+    const folds = card.columns.length - few.length > (few.length > 0 ? 1 : 0);
     const unfolded = choices.unfolded.has(card.id);
     cards.set(card, {
       card,
@@ -95,19 +96,34 @@ export function compose(model: Model, choices: Choices): Scene {
       beyond: { up: beyond(card, "up"), down: beyond(card, "down") },
     });
   }
-  return { model, cards, between, wires: withoutImplied(wires, lit), picked, lit, base };
+  const drawn = [false, true].flatMap((isLit) => withoutImplied(wires.filter((wire) => (lit?.wires.has(wire) ?? false) === isLit), model));
+  const structure = [...between.filter((wire) => !isKey(wire)), ...wires.filter(isKey)];
+  return { model, cards, structure, wires: drawn, picked, lit, base, cut: isCut(model, choices, wanted) };
 }
 
-/** Leaves out a wire between two whole cards where wires between their columns say more. */
-function withoutImplied(wires: Wire[], lit: Path | undefined): Wire[] {
-  const whole = (wire: Wire) => isHead(wire.ends.up) && isHead(wire.ends.down);
-  const pair = (wire: Wire) => `${[wire.ends.up.card.id, wire.ends.down.card.id].sort().join()} ${String(lit?.wires.has(wire))}`;
-  const detailed = new Set(wires.filter((wire) => !whole(wire)).map(pair));
-  return wires.filter((wire) => !whole(wire) || !detailed.has(pair(wire)));
+/** Of the wires between two cards, keeps those that say most: data between columns, or else how the whole cards relate. */
+function withoutImplied(wires: Wire[], model: Model): Wire[] {
+  const telling = ({ ends, data }: Wire) => (isHead(ends.up) && isHead(ends.down) ? 1 : data.kind === "reference" ? 0 : 2);
+  const pair = ({ ends: { up, down } }: Wire) => Math.min(model.pair(up.card, down.card), model.pair(down.card, up.card));
+  const best = new Map<number, number>();
+  for (const wire of wires) {
+    best.set(pair(wire), Math.max(best.get(pair(wire)) ?? 0, telling(wire)));
+  }
+  return wires.filter((wire) => telling(wire) === best.get(pair(wire)));
+}
+
+/** Reports whether the server's limit kept out any card that the choices ask for. */
+function isCut(model: Model, { roots, depth, included }: Choices, wanted: (wire: Wire) => boolean): boolean {
+  if (!model.data.cutAt) {
+    return false;
+  }
+  const { through } = follow(model.find(roots), { up: depth.up - 1, down: depth.down - 1 }, wanted);
+  const lacks = (direction: Direction) => depth[direction] > 0 && [...through[direction]].some((row) => row.data[direction]);
+  return directions.some(lacks) || model.data.outside.some((id) => included.has(id));
 }
 
 /** A writer depends on its table, but is drawn before it, as data flows. */
 export function drawnEnds(wire: Wire): [from: Row, to: Row] {
   const { up, down } = wire.ends;
-  return wire.data.via.includes("write") ? [down, up] : [up, down];
+  return wire.data.writes ? [down, up] : [up, down];
 }

@@ -10,7 +10,7 @@ import { drawWires } from "./wires";
 
 export const zoomStep = 1.25;
 const readableScale = 0.8;
-/** A graph of so few cards is shown whole, however small that makes it. */
+/** A graph of so few cards is shown whole even where that makes it small. */
 const fewCards = 10;
 
 /** The drawing, and the user's place in it. */
@@ -110,7 +110,7 @@ export class Stage {
     }
     const { cards } = layout.scene;
     const root = [...cards.values()].find((shown) => shown.root);
-    if (!root || cards.size <= fewCards || viewport.scaleToFit(layout.bounds) >= 0.6) {
+    if (!root || viewport.scaleToFit(layout.bounds) >= (cards.size <= fewCards ? 0.33 : 0.6)) {
       this.fit();
     } else {
       viewport.frame(layout.box(root.card), layout.bounds, readableScale);

@@ -1,6 +1,7 @@
-import type { Box, Point } from "./layout";
+import type { Box, Point } from "./geometry";
+import { glide } from "./glide";
 
-const scales = { least: 0.03, far: 0.5, most: 2 };
+const scales = { least: 0.03, far: 0.45, most: 2 };
 const margin = 36;
 /** A press that moves less than this is a click. */
 const dragThreshold = 4;
@@ -10,13 +11,14 @@ export class Viewport {
   private x = 0;
   private y = 0;
   private scale = 1;
-  private resting: number | undefined;
+  private readonly transform: (transform: string) => void;
 
   constructor(
     private readonly stage: HTMLElement,
     private readonly world: HTMLElement,
     private readonly moved: () => void,
   ) {
+    this.transform = glide(world);
     stage.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     stage.addEventListener("pointerdown", (event) => this.drag(event));
   }
@@ -80,21 +82,13 @@ export class Viewport {
 
   private place(x: number, y: number, scale: number): void {
     [this.x, this.y, this.scale] = [x, y, scale];
-    this.world.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px) scale(${scale})`;
+    this.transform(`translate(${Math.round(x)}px, ${Math.round(y)}px) scale(${scale})`);
     this.world.classList.toggle("far", this.far);
     this.moved();
   }
 
-  /** While it moves, the world is a picture that the compositor slides. At rest it is drawn sharp again. */
-  private gesture(): void {
-    this.world.classList.add("moving");
-    clearTimeout(this.resting);
-    this.resting = setTimeout(() => this.world.classList.remove("moving"), 300);
-  }
-
   private wheel(event: WheelEvent): void {
     event.preventDefault();
-    this.gesture();
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 24;
     const [dx, dy] = [event.deltaX * unit, event.deltaY * unit];
     // A pinch arrives as a wheel with Ctrl.
@@ -120,7 +114,6 @@ export class Viewport {
       dragged ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > dragThreshold;
       if (dragged) {
         this.stage.setPointerCapture(down.pointerId);
-        this.gesture();
         this.place(start.x + event.clientX, start.y + event.clientY, this.scale);
       }
     };

@@ -4,6 +4,8 @@ import { type Row, type Source, type Wire, isHead } from "./model";
 
 export const kindOf = (card: CardData): string => (card.undefined ? "not defined" : card.kind.replaceAll("-", " "));
 
+export const columnNoun = (card: CardData): string => (card.artifact ? "field" : "column");
+
 export const placeOf = (source: Source): string => `${source.path}:${source.range.start.line + 1}`;
 
 const roleWords: Partial<Record<string, string>> = {
