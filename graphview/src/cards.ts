@@ -91,8 +91,8 @@ export class Cards {
       const state = scene.lit && (card.rows.some((row) => scene.lit?.rows.has(row)) ? "lit" : "dim");
       element.className = classes("card", hueOf(card.data), state, shown.root && "root", card.data.undefined && "undefined");
       element.dataset.name = element.ariaLabel = card.data.name;
-      const { x, y } = layout.box(card);
-      Object.assign(element.style, { left: `${x}px`, top: `${y}px` });
+      const { x, y, width } = layout.box(card);
+      Object.assign(element.style, { left: `${x}px`, top: `${y}px`, width: `${width}px` });
       this.drawn.set(card.id, { element, look });
       before.delete(card.id);
     }

@@ -1,13 +1,28 @@
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from "@dagrejs/dagre";
 import { type Box, enclosing } from "./geometry";
-import { type Card, type Row, type Wire, isHead } from "./model";
+import { type Card, type Row, type Wire, isHead, shortName } from "./model";
 import { type Scene, type ShownCard, drawnEnds } from "./scene";
 import { type Spring, settle } from "./settle";
 
-export const size = { card: 232, head: 46, row: 24, foot: 5 };
-const rankGap = 92;
+export const size = { head: 46, row: 24, foot: 5 };
 
 export const pairKey = (from: Card, to: Card): string => `${from.id} ${to.id}`;
+
+/** All cards share one width, which is a guess at what the longest names need. */
+function cardWidth({ cards, base }: Scene): number {
+  const needs = [...cards.keys()].flatMap((card) => [
+    74 + 7 * (shortName(card.head).split("/").at(-1) ?? "").length,
+    90 + 5.5 * ((card.data.schema ?? "").length + card.data.kind.length),
+    ...card.columns.filter((row) => base.rows.has(row)).map((row) => 84 + 6.5 * row.data.name.length),
+  ]);
+  return Math.min(8 * Math.ceil(needs.reduce((most, need) => Math.max(most, need), 176) / 8), 248);
+}
+
+/** Few wires with no labels need little room, and an editor's panel has little. */
+function rankGap(links: Link[]): number {
+  const labelled = links.some(({ wires }) => wires.some(({ data }) => data.kind === "reference"));
+  return links.length > 10 || labelled ? 96 : 56;
+}
 
 function heightOf(shown: ShownCard): number {
   const lines = shown.columns.length + (shown.fold ? 1 : 0);
@@ -105,9 +120,10 @@ function linksOf({ model, structure, base }: Scene): Map<string, Link> {
 
 function arrange(scene: Scene, links: Map<string, Link>, key: string): Plan {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
-  graph.setGraph({ rankdir: "LR", ranksep: rankGap });
+  graph.setGraph({ rankdir: "LR", ranksep: rankGap([...links.values()]) });
+  const width = cardWidth(scene);
   for (const shown of scene.cards.values()) {
-    graph.setNode(shown.card.id, { width: size.card, height: heightOf(shown) });
+    graph.setNode(shown.card.id, { width, height: heightOf(shown) });
   }
   for (const { from, to, weight } of [...links.values()].reverse()) {
     graph.setEdge(from.id, to.id, { weight });
@@ -115,7 +131,7 @@ function arrange(scene: Scene, links: Map<string, Link>, key: string): Plan {
   layout(graph);
 
   const plan: Plan = { key, cards: new Map(), lanes: new Map() };
-  const boxAt = (x: number, y: number, height: number): Box => ({ x: Math.round(x - size.card / 2), y: y - height / 2, width: size.card, height });
+  const boxAt = (x: number, y: number, height: number): Box => ({ x: Math.round(x - width / 2), y: y - height / 2, width, height });
   for (const id of graph.nodes()) {
     const { x = 0, y = 0, height } = graph.node(id);
     plan.cards.set(id, boxAt(x, y, height));

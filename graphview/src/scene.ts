@@ -96,7 +96,7 @@ export function compose(model: Model, choices: Choices): Scene {
       beyond: { up: beyond(card, "up"), down: beyond(card, "down") },
     });
   }
-  const drawn = [false, true].flatMap((isLit) => withoutImplied(wires.filter((wire) => (lit?.wires.has(wire) ?? false) === isLit), model));
+  const drawn = [...new Set([...withoutImplied(wires, model), ...withoutImplied([...(lit?.wires ?? [])], model)])];
   const structure = [...between.filter((wire) => !isKey(wire)), ...wires.filter(isKey)];
   return { model, cards, structure, wires: drawn, picked, lit, base, cut: isCut(model, choices, wanted) };
 }

@@ -2,7 +2,7 @@ import type { Box, Point } from "./geometry";
 import { glide } from "./glide";
 
 const scales = { least: 0.03, far: 0.45, most: 2 };
-const margin = 36;
+const margin = 24;
 /** A press that moves less than this is a click. */
 const dragThreshold = 4;
 

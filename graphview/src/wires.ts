@@ -15,7 +15,7 @@ const side = (box: Box, right: boolean): Point => ({ x: box.x + (right ? box.wid
 
 /** Steep curves would fill the gap between two ranks, so wires that go far share a few upright tracks. */
 function elbow(from: Point, to: Point, heading: number): string {
-  const x = from.x + heading * (26 + 8 * (Math.abs(Math.round(from.y / size.row)) % 5));
+  const x = from.x + ((to.x - from.x) * (4 + (Math.abs(Math.round(from.y / size.row)) % 5))) / 12;
   const [across, down] = [12 * heading, 12 * Math.sign(to.y - from.y)];
   return `H${x - across}q${across} 0 ${across} ${down}V${to.y - down}q0 ${down} ${across} ${down}H${to.x}`;
 }
