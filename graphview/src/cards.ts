@@ -1,9 +1,9 @@
 import { classes, counted, div, fill, html, span } from "./dom";
 import { emblem, hueOf, icon } from "./icons";
 import { type Layout, size } from "./layout";
-import { type Direction, type Row, directions, fullName, isHead, shortName } from "./model";
+import { type Direction, type Row, directions, fullName, isHead } from "./model";
 import type { Scene, ShownCard } from "./scene";
-import { columnNoun, doubtsOf, kindOf, waysOf } from "./wording";
+import { columnNoun, doubtsOf, headingOf, waysOf } from "./wording";
 
 /** A control within a card. It is no tab stop, as each has a key. */
 function control(className: string, action: string, title: string, ...children: (Node | string)[]): HTMLElement {
@@ -35,12 +35,9 @@ function line(row: Row, scene: Scene, className: string, ...content: (Node | fal
 
 function head(shown: ShownCard, scene: Scene): HTMLElement {
   const { card, columns } = shown;
-  const { name, schema, kind, version } = card.data;
-  const folder = kind === "file" ? name.slice(0, Math.max(name.lastIndexOf("/"), 0)) : "";
-  const short = folder ? name.slice(folder.length + 1) : shortName(card.head);
-  const context = [schema ?? folder, kindOf(card.data), version].filter(Boolean).join(" · ");
+  const { title, context } = headingOf(card);
   const unfolder = columns.length === 0 && fold(shown);
-  return line(card.head, scene, classes("head", unfolder && "closed"), emblem(card.data), div("names", div("name", short), div("context", context)), unfolder);
+  return line(card.head, scene, classes("head", unfolder && "closed"), emblem(card.data), div("names", div("name", title), div("context", context)), unfolder);
 }
 
 function column(row: Row, scene: Scene): HTMLElement {

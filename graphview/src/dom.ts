@@ -34,6 +34,17 @@ export function button(className: string, title: string, action: () => void, ...
   return element;
 }
 
+/** Measures the longest of some texts, in the view's typeface. */
+export function widest(texts: string[], font: string): number {
+  const pen = html("canvas", {}).getContext("2d");
+  if (!pen) {
+    return Infinity;
+  }
+  pen.font = `${font} ${getComputedStyle(document.body).getPropertyValue("--sans")}`;
+  const longest = texts.toSorted((a, b) => b.length - a.length).slice(0, 8);
+  return Math.max(0, ...longest.map((text) => pen.measureText(text).width));
+}
+
 /** Joins the names that are on. */
 export const classes = (...names: (string | false | undefined)[]): string => names.filter(Boolean).join(" ");
 

@@ -1,21 +1,26 @@
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from "@dagrejs/dagre";
+import { widest } from "./dom";
 import { type Box, enclosing } from "./geometry";
-import { type Card, type Row, type Wire, isHead, shortName } from "./model";
+import { type Card, type Row, type Wire, isHead } from "./model";
 import { type Scene, type ShownCard, drawnEnds } from "./scene";
 import { type Spring, settle } from "./settle";
+import { headingOf } from "./wording";
 
 export const size = { head: 46, row: 24, foot: 5 };
 
 export const pairKey = (from: Card, to: Card): string => `${from.id} ${to.id}`;
 
-/** All cards share one width, which is a guess at what the longest names need. */
+/** All cards share one width: that of the longest names, with the room that cards.css takes around them. */
 function cardWidth({ cards, base }: Scene): number {
-  const needs = [...cards.keys()].flatMap((card) => [
-    74 + 7 * (shortName(card.head).split("/").at(-1) ?? "").length,
-    90 + 5.5 * ((card.data.schema ?? "").length + card.data.kind.length),
-    ...card.columns.filter((row) => base.rows.has(row)).map((row) => 84 + 6.5 * row.data.name.length),
-  ]);
-  return Math.min(8 * Math.ceil(needs.reduce((most, need) => Math.max(most, need), 176) / 8), 248);
+  const shown = [...cards.keys()];
+  const headings = shown.map(headingOf);
+  const columns = shown.flatMap((card) => card.columns.filter((row) => base.rows.has(row)));
+  const needed = Math.max(
+    76 + widest(headings.map(({ title }) => title), "600 13px"),
+    88 + widest(headings.map(({ context }) => context), "10.5px"),
+    80 + widest(columns.map((row) => row.data.name), "500 12.5px"),
+  );
+  return Math.min(Math.max(2 * Math.ceil(needed / 2), 176), 256);
 }
 
 /** Few wires with no labels need little room, and an editor's panel has little. */

@@ -1,8 +1,16 @@
 import type { CardData } from "./data";
 import { counted } from "./dom";
-import { type Row, type Source, type Wire, isHead } from "./model";
+import { type Card, type Row, type Source, type Wire, isHead, shortName } from "./model";
 
 export const kindOf = (card: CardData): string => (card.undefined ? "not defined" : card.kind.replaceAll("-", " "));
+
+/** The two lines of a card's header. */
+export function headingOf(card: Card): { title: string; context: string } {
+  const { name, schema, kind, version } = card.data;
+  const folder = kind === "file" ? name.slice(0, Math.max(name.lastIndexOf("/"), 0)) : "";
+  const title = folder ? name.slice(folder.length + 1) : shortName(card.head);
+  return { title, context: [schema ?? folder, kindOf(card.data), version].filter(Boolean).join(" · ") };
+}
 
 export const columnNoun = (card: CardData): string => (card.artifact ? "field" : "column");
 
