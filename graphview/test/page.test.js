@@ -114,7 +114,7 @@ viewTest("what is undefined, unresolved or out of sight says so", async (view) =
   };
   await view.lineage("v", workspace(files));
   assert.deepEqual(await view.cards(), ["public.elsewhere", "public.f()", "public.t", "public.v"]);
-  assert.equal(await view.text(".card.undefined .context"), "not defined");
+  assert.equal(await view.text(".card.undefined .context"), "public · not defined");
   assert.equal(await view.column("public.v", "n").locator(".doubt").count(), 1);
   assert.equal(await view.text(".incomplete"), "This lineage is incomplete");
   await view.card("public.t").locator(".head").click();
