@@ -2,24 +2,35 @@ package analysis
 
 import "slices"
 
-// index leads from a key to the sorted paths of the files that post it. Keys
-// that are often sought and seldom there have a table of their own, which is
-// small enough to stay in the processor's cache.
-type index struct{ common, rare table[indexKey, []string] }
+// index leads from a key to the sorted paths of the files that post it. Its
+// parts can be brought up to date side by side.
+type index [indexParts]table[indexKey, []string]
 
-func (x *index) of(key indexKey) *table[indexKey, []string] {
-	if external := key.kind == mentions && key.value != "" && key.value[0] == 0; external || key.kind == mayUse || key.kind == breaks {
-		return &x.rare
+const (
+	mentionsPart = iota
+	effectsPart
+	// rarePart has the keys that are often sought and seldom there. It is small enough to stay in the processor's cache.
+	rarePart
+	indexParts
+)
+
+func (key indexKey) part() int {
+	switch external := key.kind == mentions && key.value != "" && key.value[0] == 0; {
+	case external, key.kind == mayUse, key.kind == breaks:
+		return rarePart
+	case key.kind == mentions:
+		return mentionsPart
+	default:
+		return effectsPart
 	}
-	return &x.common
 }
 
-func (x *index) get(key indexKey) []string { return x.of(key).get(key) }
+func (x *index) get(key indexKey) []string { return x[key.part()].get(key) }
 
 // values returns what is posted under one kind of key, in no order.
 func (x *index) values(kind indexKind) (values []string) {
-	for _, part := range []*table[indexKey, []string]{&x.common, &x.rare} {
-		for key := range part.all() {
+	for part := range x {
+		for key := range x[part].all() {
 			if key.kind == kind {
 				values = append(values, key.value)
 			}
@@ -28,7 +39,20 @@ func (x *index) values(kind indexKind) (values []string) {
 	return values
 }
 
-func (x *index) fork() index { return index{x.common.fork(), x.rare.fork()} }
+// replacement is a file before and after an update. Either may be nil.
+type replacement [2]*File
+
+// with returns the index after some replacements, and the edits that made each part.
+func (x *index) with(replaced []replacement) (next index, edits [indexParts]indexEdits) {
+	Parallel(indexParts, func(part int) {
+		next[part], edits[part] = x[part].fork(), make(indexEdits, len(replaced))
+		for _, files := range replaced {
+			edits[part].note(files, part)
+		}
+		edits[part].apply(&next[part])
+	})
+	return next, edits
+}
 
 // indexEdits gathers changes by key, so that a long list of paths is copied
 // once per update. A delta is +1 for a path that joins, -1 for one that leaves,
@@ -40,13 +64,13 @@ type pathEdit struct {
 	delta int
 }
 
-func (edits indexEdits) note(before, after *File) {
-	for delta, file := range []*File{before, after} {
+func (edits indexEdits) note(files replacement, part int) {
+	for delta, file := range files {
 		if file == nil {
 			continue
 		}
 		for i, p := range file.postings {
-			if i > 0 && file.postings[i-1].indexKey == p.indexKey {
+			if p.part() != part || i > 0 && file.postings[i-1].indexKey == p.indexKey {
 				continue
 			}
 			list := edits[p.indexKey]
@@ -59,13 +83,12 @@ func (edits indexEdits) note(before, after *File) {
 	}
 }
 
-// apply changes the index.
-func (edits indexEdits) apply(index *index) {
+func (edits indexEdits) apply(part *table[indexKey, []string]) {
 	for key, list := range edits {
 		if !slices.ContainsFunc(list, func(edit pathEdit) bool { return edit.delta != 0 }) {
 			continue
 		}
-		before := index.get(key)
+		before := part.get(key)
 		paths := append(make([]string, 0, len(before)+len(list)), before...)
 		var leaving []string
 		for _, edit := range list {
@@ -81,18 +104,20 @@ func (edits indexEdits) apply(index *index) {
 			return leaves
 		})
 		if slices.Sort(paths); len(paths) == 0 {
-			index.of(key).delete(key)
+			part.delete(key)
 		} else {
-			index.of(key).set(key, paths)
+			part.set(key, paths)
 		}
 	}
 }
 
-// touched returns the values of all the keys concerned.
-func (edits indexEdits) touched() map[string]struct{} {
-	values := make(map[string]struct{}, len(edits))
-	for key := range edits {
-		values[key.value] = struct{}{}
+// touchedValues returns the values of all the keys concerned.
+func touchedValues(parts [indexParts]indexEdits) map[string]struct{} {
+	values := map[string]struct{}{}
+	for _, edits := range parts {
+		for key := range edits {
+			values[key.value] = struct{}{}
+		}
 	}
 	return values
 }

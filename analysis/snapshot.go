@@ -165,20 +165,21 @@ type linker struct {
 }
 
 func (l *linker) link(old *Snapshot, changed []*File, removed []string, settings *config.Config) *Snapshot {
-	next := &Snapshot{files: old.files.fork(), index: old.index.fork(), deletions: old.deletions.fork(), severities: settings.Severity}
-	edits := make(indexEdits, 3*len(changed)) // most files mention, make and name something of their own
+	next := &Snapshot{files: old.files.fork(), deletions: old.deletions.fork(), severities: settings.Severity}
+	replaced := make([]replacement, 0, len(removed)+len(changed))
 	recheck := slices.Clone(removed)
 	for _, path := range removed {
-		edits.note(old.File(path), nil)
+		replaced = append(replaced, replacement{old.File(path), nil})
 		next.files.delete(path)
 	}
 	for _, file := range changed {
-		edits.note(old.File(file.Path), file)
+		replaced = append(replaced, replacement{old.File(file.Path), file})
 		next.files.set(file.Path, file)
 		recheck = append(recheck, file.Path)
 	}
-	edits.apply(&next.index)
-	touched := sync.OnceValue(edits.touched)
+	var edits [indexParts]indexEdits
+	next.index, edits = old.index.with(replaced)
+	touched := sync.OnceValue(func() map[string]struct{} { return touchedValues(edits) })
 	for path, values := range l.watched {
 		if intersect(values, touched()) {
 			recheck = append(recheck, path)

@@ -41,22 +41,26 @@ type change struct {
 // another process may have written the same workspace since.
 func (s *Store) Save(ctx context.Context, root string, saved *analysis.Snapshot) error {
 	r := &revision{store: s, snapshot: saved, root: root, run: randomID(), ingestion: randomID(), started: time.Now()}
-	files := saved.Files()
+	// Opening the store keeps only one core busy.
+	files := sync.OnceValue(func() []*source { return s.summarise(root, saved.Files()) })
+	var summarising sync.WaitGroup
+	summarising.Go(func() { files() })
+	defer summarising.Wait()
 	return s.batch(ctx, ctx, readWrite, func(connection *sql.Conn) error {
 		r.writer = writer{ctx: ctx, connection: connection, appenders: map[string]*duckdb.Appender{}}
 		return transaction(ctx, connection, func() error {
-			r.write(files)
+			r.write(files())
 			r.flush()
 			return r.err
 		})
 	})
 }
 
-func (r *revision) write(saved []*analysis.File) {
-	if !r.enterWorkspace(len(saved) > 0) {
+func (r *revision) write(files []*source) {
+	if !r.enterWorkspace(len(files) > 0) {
 		return
 	}
-	files, gone := r.match(saved)
+	gone := r.match(files)
 	if r.err != nil {
 		return
 	}
@@ -72,7 +76,6 @@ func (r *revision) write(saved []*analysis.File) {
 		r.err = errors.Join(r.err, blobErr)
 	}()
 
-	r.store.summarise(r.root, files)
 	r.identify(files)
 	changed, stale, outgrown := r.compare(files, gone)
 	if len(r.change.Files) > 0 {

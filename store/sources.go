@@ -29,7 +29,7 @@ type source struct {
 type storedFile struct{ path, hash, facts, cacheKey string }
 
 // match pairs the files with what the store has of them, and returns by ID the stored files that are gone.
-func (r *revision) match(files []*analysis.File) (sources []*source, gone map[string]*storedFile) {
+func (r *revision) match(files []*source) (gone map[string]*storedFile) {
 	gone = map[string]*storedFile{}
 	var (
 		id  string
@@ -39,13 +39,12 @@ func (r *revision) match(files []*analysis.File) (sources []*source, gone map[st
 		FROM source_files WHERE workspace_id = $1`,
 		[]any{&id, &row.path, &row.hash, &row.facts, &row.cacheKey}, func() { gone[id] = new(row) })
 	r.columns = newColumnSet(len(gone) == 0)
-	sources = make([]*source, len(files))
-	for i, file := range files {
-		id := hash(r.workspace, file.Path)
-		sources[i] = &source{File: file, id: id, stored: gone[id]}
-		delete(gone, id)
+	for _, file := range files {
+		file.id = hash(r.workspace, file.Path)
+		file.stored = gone[file.id]
+		delete(gone, file.id)
 	}
-	return sources, gone
+	return gone
 }
 
 // asset returns an asset that the file mentions.

@@ -29,13 +29,13 @@ type alias struct {
 }
 
 // summarise reuses the summaries of the files that the last save of root also had.
-func (s *Store) summarise(root string, files []*source) {
+func (s *Store) summarise(root string, saved []*analysis.File) []*source {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before := s.summaries[root]
+	files, before := make([]*source, len(saved)), s.summaries[root]
 	analysis.Parallel(len(files), func(i int) {
-		file := files[i]
-		if file.summary = before[file.File]; file.summary == nil {
+		file := &source{File: saved[i], summary: before[saved[i]]}
+		if files[i] = file; file.summary == nil {
 			file.summary = summarise(file.File)
 			file.cacheKey = s.cacheKey(file.Document)
 		}
@@ -48,6 +48,7 @@ func (s *Store) summarise(root string, files []*source) {
 		s.summaries = map[string]map[*analysis.File]*summary{}
 	}
 	s.summaries[root] = summaries
+	return files
 }
 
 func summarise(file *analysis.File) *summary {
