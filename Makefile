@@ -47,11 +47,12 @@ graphview: graphview/node_modules/go.mod ## Rebuild graphview/dist, which is com
 	npm --prefix $* ci
 	echo 'module node_modules' >$@
 
-bench: build ## Takes MIMIC=path/to/mimic-iv and LEMMY=path/to/lemmy; see docs/performance.md
-	go run ./bench -binary bin/forge-lsp -mimic '$(MIMIC)' -lemmy '$(LEMMY)' $(BENCHFLAGS)
+bench: build ## Takes MIMIC=path/to/mimic-iv, LEMMY= and JOB=; see docs/performance.md
+	go run ./bench -binary bin/forge-lsp -mimic '$(MIMIC)' -lemmy '$(LEMMY)' -job '$(JOB)' $(BENCHFLAGS)
 
 catalog: ## Regenerate the built-in names from the empty database at DSN
 	psql -X -d '$(DSN)' -f internal/pgsql/builtin/catalog.sql -o internal/pgsql/builtin/catalog.txt
+	psql -X -d '$(DSN)' -f internal/pgsql/builtin/words.sql -o internal/pgsql/builtin/words.txt
 
 clean:
 	rm -rf bin

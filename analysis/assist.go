@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"forge-lsp/analysis/facts"
@@ -24,11 +25,15 @@ type catalog struct {
 func (c *catalog) Outlines(space facts.Space) iter.Seq[*facts.Asset] {
 	return func(yield func(*facts.Asset) bool) {
 		database := scoped(c.Database(), facts.Name{Space: space}).database
-		for key, list := range c.declarations {
-			if key.name.Space != space || key.database != database || key.name.Schema == plugin.Any || key.name.Local == plugin.Any {
+		keys := maps.Keys(c.declarations.byName)
+		if len(patternsOf(facts.Name{Space: space})) > 1 {
+			keys = maps.Keys(c.declarations.schemas)
+		}
+		for key := range keys {
+			if key.name.Space != space || key.database != database {
 				continue
 			}
-			for _, d := range list {
+			for _, d := range c.declarations.byName[key] {
 				if c.knows(d) && !yield(d.outline) {
 					return
 				}

@@ -6,6 +6,7 @@ import (
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
+	"forge-lsp/graph"
 )
 
 // Deleting an artifact follows other rules than SQL's: whatever refers to it
@@ -47,21 +48,17 @@ func (s *shelves) orphanedUses(c *container, round int) (found []use) {
 // sweep deletes the targets, then whatever that leaves with no holder. It returns both, holders first, and what it reached but kept.
 func (s *shelves) sweep(targets []*container, cascade bool, round int) (deleted, kept []*container) {
 	for _, target := range targets {
-		target.round, target.gone = round, round
+		target.gone = round
 	}
-	deleted = slices.Clone(targets)
-	for i := 0; i < len(deleted) && cascade; i++ {
-		s.open(deleted[i])
-		for _, c := range deleted[i].contents {
-			if s.link(c); c.round != round {
-				c.round, c.waiting, kept = round, len(c.holders), append(kept, c)
-			}
-			if c.waiting--; c.waiting == 0 && c.gone != round && !c.pinned && s.orphanedUses(c, round) == nil {
-				c.gone, deleted = round, append(deleted, c)
-			}
+	if !cascade {
+		return targets, nil
+	}
+	return graph.Holding[*container]{Holders: s.link, Contents: s.open, Release: func(c *container) bool {
+		if !c.pinned && !c.parts[0].File.Outside() && s.orphanedUses(c, round) == nil {
+			c.gone = round
 		}
-	}
-	return deleted, slices.DeleteFunc(kept, func(c *container) bool { return c.gone == round })
+		return c.gone == round
+	}}.Cascade(targets)
 }
 
 // staying returns the artifacts that would be left in the files of a container.
@@ -195,7 +192,9 @@ func (s *shelves) describe(verdict *Verdict, deleted, kept []*container, round i
 				keep.HeldBy = append(keep.HeldBy, Related{Location: holder.parts[0].Locate(facts.Span{}), ID: holder.id()})
 			}
 		}
-		if keep.HeldBy == nil {
+		if keep.HeldBy == nil && c.parts[0].File.Outside() {
+			continue // it is not the workspace's to delete
+		} else if keep.HeldBy == nil {
 			for _, u := range s.orphanedUses(c, round) {
 				keep.HeldBy = append(keep.HeldBy, s.describeUse(u))
 			}

@@ -18,11 +18,10 @@ type container struct {
 	target            bool
 	// tables are those that it declares, as a sink.
 	tables []*Entity
-	// waiting counts the holders that are still there. pinned means that it has to stay even so.
-	waiting int
-	pinned  bool
-	// round is the last attempt at a cascade that reached it, and gone the last that deleted it.
-	round, gone int
+	// pinned means that it has to stay, whatever holds it.
+	pinned bool
+	// gone is the last attempt at a cascade that deleted it.
+	gone int
 	// mark keeps it from being listed twice by one container.
 	mark *[]*container
 }
@@ -105,7 +104,7 @@ func (s *Snapshot) withVersions(site Site) []part {
 	parts := s.withAnonymous(nil, site)
 	if key := (indexKey{string(parts[0].external), names}); len(s.index.get(key)) > 1 || !parts[0].alone {
 		for _, other := range s.sites(names, key.value) {
-			if other != site && !other.File.Guest {
+			if other != site && !other.File.Guest && other.File.Outside() == site.File.Outside() {
 				parts = s.withAnonymous(parts, other)
 			}
 		}
@@ -169,9 +168,10 @@ func (s *shelves) referrersIn(path string, p part, visit func(Site, columns.ID))
 	}
 }
 
-func (s *shelves) link(c *container) {
+// link returns a container's holders.
+func (s *shelves) link(c *container) []*container {
 	if c.linked {
-		return
+		return c.holders
 	}
 	c.linked = true
 	for _, p := range c.parts {
@@ -187,11 +187,13 @@ func (s *shelves) link(c *container) {
 			c.tables = append(c.tables, s.holdersOf(p.id, s.Entity)...)
 		}
 	}
+	return c.holders
 }
 
-func (s *shelves) open(c *container) {
+// open returns a container's contents.
+func (s *shelves) open(c *container) []*container {
 	if c.opened {
-		return
+		return c.contents
 	}
 	c.opened = true
 	for _, p := range c.parts {
@@ -213,6 +215,7 @@ func (s *shelves) open(c *container) {
 			}
 		}
 	}
+	return c.contents
 }
 
 // surveyAll returns the parts of each target. For one that is missing they are nil.

@@ -10,7 +10,15 @@ import (
 
 // declarations lists what each file announces, under every pattern that
 // matches it, in the order of paths and then steps.
-type declarations map[scopedName][]declared
+type declarations struct {
+	byName map[scopedName][]declared
+	// schemas holds the patterns that match all of one schema.
+	schemas map[scopedName]struct{}
+}
+
+func newDeclarations(size int) declarations {
+	return declarations{make(map[scopedName][]declared, size), map[scopedName]struct{}{}}
+}
 
 type declared struct {
 	outline *facts.Asset
@@ -18,6 +26,7 @@ type declared struct {
 	step    int
 	// passing means that the step is undone later, so only its own file may know of it.
 	passing bool
+	yields  uint8
 	// These repeat what file says of its sequence, which spares each look-up two trips to memory.
 	migrated bool
 	sequence *sequence
@@ -35,17 +44,21 @@ func patternsOf(name facts.Name) []facts.Name {
 // add enters a file's declarations, and returns those that last.
 func (all declarations) add(file *member) []plugin.Declaration {
 	return all.each(file, func(key scopedName, entry declared) {
-		_, end := rangeOf(all[key], file.Path)
-		all[key] = slices.Insert(all[key], end, entry)
+		list := all.byName[key]
+		_, end := rangeOf(list, file.Path)
+		if all.byName[key] = slices.Insert(list, end, entry); list == nil && key.name.Local == plugin.Any {
+			all.schemas[key] = struct{}{}
+		}
 	})
 }
 
 // remove undoes add.
 func (all declarations) remove(file *member) []plugin.Declaration {
 	return all.each(file, func(key scopedName, _ declared) {
-		start, end := rangeOf(all[key], file.Path)
-		if all[key] = slices.Delete(all[key], start, end); len(all[key]) == 0 {
-			delete(all, key)
+		start, end := rangeOf(all.byName[key], file.Path)
+		if all.byName[key] = slices.Delete(all.byName[key], start, end); len(all.byName[key]) == 0 {
+			delete(all.byName, key)
+			delete(all.schemas, key)
 		}
 	})
 }
@@ -57,7 +70,7 @@ func (declarations) each(file *member, visit func(scopedName, declared)) (visite
 	for i, step := range file.steps {
 		for _, declaration := range step.Declares {
 			for _, pattern := range patternsOf(declaration.Name) {
-				visit(scoped(file.sequence.database, pattern), declared{declaration.Outline, file, i, step.Until != 0, file.sequence.history, file.sequence})
+				visit(scoped(file.sequence.database, pattern), declared{declaration.Outline, file, i, step.Until != 0, step.Yields, file.sequence.history, file.sequence})
 			}
 		}
 		if step.Until == 0 {

@@ -81,6 +81,8 @@ func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
 				switch subject := c.subjectOf(u.Site); {
 				case u.sameStatement(at), recreated.serves(u, id):
 					return false
+				case deletion.Loss == facts.Naming && u.Step().Yields > 0 && u.Step().Phase != plugin.Late: // the database renames it there too
+					return false
 				case c.file.sameSequence(u.File): // a later statement of the script has an error of its own
 					return u.broken() && subject != nil && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
 				case applied(id):

@@ -145,10 +145,14 @@ func (e *env) answer(q question) []plugin.Answer {
 }
 
 func (e *env) declarationsOf(pattern facts.Name) []declared {
-	return e.declarations[scoped(e.sequence.database, pattern)]
+	return e.declarations.byName[scoped(e.sequence.database, pattern)]
 }
 
-func (e *env) knows(d declared) bool { return !d.passing || d.file == e.file }
+func (e *env) knows(d declared) bool { return (!d.passing || d.file == e.file) && !e.overruled(d) }
+
+func (e *env) overruled(d declared) bool {
+	return d.yields > 0 && slices.ContainsFunc(e.declarationsOf(d.outline.Name), func(other declared) bool { return !other.passing && other.yields < d.yields })
+}
 
 func (e *env) originOf(d declared) plugin.Origin {
 	switch {
@@ -163,9 +167,22 @@ func (e *env) originOf(d declared) plugin.Origin {
 	}
 }
 
+// until returns the position at which the step is undone.
+func (e *env) until() int {
+	at := e.sequence.steps[e.position]
+	return at.file.position(at.step().Until-1) + 1
+}
+
 func (e *env) own(name facts.Name) write {
 	if e.phase == plugin.Late {
-		return e.sequence.latest(name, forever, e.position)
+		// Of what comes later and is undone again, it sees only the temporary, unless it is undone itself.
+		undone := e.position < len(e.sequence.steps) && e.sequence.steps[e.position].step().Until != 0
+		for _, w := range slices.Backward(e.sequence.writes[name]) {
+			if e.position < w.until && (w.until == forever || w.at < e.position || name.Space == facts.Temporary || undone && w.until == e.until()) {
+				return w
+			}
+		}
+		return write{}
 	}
 	return e.sequence.visible(name, e.position)
 }
@@ -191,7 +208,7 @@ func (e *env) meaningOf(name facts.Name, bind bool) []plugin.Answer {
 	var later *facts.Asset
 	for _, d := range e.declarationsOf(name) {
 		switch origin := e.originOf(d); {
-		case d.passing:
+		case d.passing || e.overruled(d):
 		case origin == plugin.OwnLater && e.sequence.history:
 			return nil // it does not exist yet, whatever a dump beside the history says
 		case origin == plugin.OwnLater && later == nil:

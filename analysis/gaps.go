@@ -15,6 +15,8 @@ type Gap struct {
 	Reason string
 	// within is the asset whose definition it is in, if any.
 	within columns.AssetID
+	// dynamic and generated are as for a facts.Gap.
+	dynamic, generated bool
 }
 
 func (s *Snapshot) gapAt(site Site, span facts.Span, reason string) Gap {
@@ -82,6 +84,8 @@ func (s *Snapshot) gaps(database string, names ...string) []Gap {
 			concerned := everywhere || site.File.Database == database
 			if site.Index >= 0 {
 				found = append(found, s.gapsIn(site, name, concerned)...)
+			} else if site.File.Outside() {
+				found = append(found, Gap{Location: Location{File: site.File}, Reason: "something that is not known, since " + site.File.Problem})
 			} else if concerned {
 				found = append(found, Gap{Location: Location{File: site.File}, Reason: "a file that is not analysed: " + site.File.Problem})
 			}
@@ -99,7 +103,9 @@ func (s *Snapshot) gapsIn(site Site, name string, concerned bool) (found []Gap) 
 		case gap.Lasting && counts: // even if what it is in is deleted
 			found = append(found, Gap{Location: site.Locate(gap.Span), Reason: gap.Reason})
 		case standing:
-			found = append(found, s.gapAt(site, gap.Span, gap.Reason))
+			placed := s.gapAt(site, gap.Span, gap.Reason)
+			placed.dynamic, placed.generated = gap.Dynamic, gap.Generated
+			found = append(found, placed)
 		}
 	}
 	return found

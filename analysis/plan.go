@@ -145,6 +145,7 @@ func (u *update) pluginPlans(paths []string) plugin.Plan {
 		for _, file := range files {
 			if file.Plugin == owner {
 				outline := plugin.Outline{Path: file.Path, Traits: file.traits(), SearchPath: u.config.SearchPath, Guest: file.Guest}
+				outline.Accepted = u.config.AcceptDynamicSQL.Index(file.Path) >= 0
 				if database := u.config.DatabaseOf(file.Path); database != nil {
 					if outline.Listed = true; database.SearchPath != nil {
 						outline.SearchPath = database.SearchPath

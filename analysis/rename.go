@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"forge-lsp/analysis/config"
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
@@ -45,6 +46,7 @@ type renaming struct {
 	plugin.Renaming
 	session *Session
 	all     []*File
+	lowered map[*File]string
 	target  renameTarget
 	// included lists the keys of Stored, the target first.
 	included []columns.ID
@@ -64,7 +66,10 @@ type rewritten struct {
 // Rename returns the edits that give the name at a cursor a new one, and leave
 // everything meaning what it did. If there are none such, the error says why.
 func (s *Session) Rename(path string, offset int32, typed string, now time.Time) ([]FileEdit, error) {
-	r := &renaming{Snapshot: s.workspace.snapshot, session: s, all: s.workspace.snapshot.Files(), rewrites: map[Site]rewritten{}, queued: map[Site]bool{}}
+	r := &renaming{
+		Snapshot: s.workspace.snapshot, session: s, all: s.workspace.snapshot.Files(),
+		lowered: map[*File]string{}, rewrites: map[Site]rewritten{}, queued: map[Site]bool{},
+	}
 	var err error
 	if r.target, err = r.renameTarget(path, offset); err != nil {
 		return nil, err
@@ -124,7 +129,26 @@ func (r *renaming) include(id columns.ID) {
 	for _, site := range r.sites(mentions, string(id.Asset)) {
 		r.enqueue(site)
 	}
-	r.enqueueByText(entity, r.Stored[id])
+	home, words := entity.Definition.File, []string{r.Stored[id], entity.Name.Word()}
+	sees := func(file *File) bool {
+		return home != nil && (!entity.Name.Space.PerDatabase() || file.Database == home.Database)
+	}
+	if !r.InRows && id.IsColumn() && len(r.uses(id, func(u use) bool { return u.Access == facts.ReadRow && r.standing(u.Site) })) > 0 {
+		r.InRows = true
+		for _, file := range r.all { // what is made of the row may be read anywhere
+			if sees(file) {
+				r.enqueueByText(file, r.target.name)
+			}
+		}
+	}
+	if entity.Name.Space == facts.URN {
+		words = []string{words[0][strings.LastIndexByte(words[0], '.')+1:]}
+	}
+	for _, file := range r.all {
+		if sees(file) && file.Plugin == home.Plugin {
+			r.enqueueByText(file, words...)
+		}
+	}
 	if !id.IsColumn() {
 		return
 	}
@@ -147,27 +171,28 @@ func (r *renaming) inheritedFrom(id columns.ID) (originals []columns.ID) {
 	return originals
 }
 
-// enqueueByText adds the statements that spell a name out, since a plugin may know more of them than their facts say.
-func (r *renaming) enqueueByText(entity *Entity, name string) {
-	words := []string{strings.ToLower(name), strings.ToLower(entity.Name.Word())}
-	if entity.Name.Space == facts.URN {
-		words = []string{words[0][strings.LastIndexByte(words[0], '.')+1:]}
+// enqueueByText adds the statements that spell some names out, since a plugin may know more of them than their facts say.
+func (r *renaming) enqueueByText(file *File, words ...string) {
+	if !r.holds(file, words...) {
+		return
 	}
-	holdsAll := func(text string) bool {
-		text = strings.ToLower(text)
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
-	}
-	home := entity.Definition.File
-	for _, file := range r.all {
-		if home == nil || file.Plugin != home.Plugin || entity.Name.Space.PerDatabase() && file.Database != home.Database || !holdsAll(file.Text.Content) {
-			continue
-		}
-		for i, step := range file.Steps {
-			if (i == 0 || file.Steps[i-1].Span != step.Span) && holdsAll(step.Span.Of(file.Text.Content)) {
-				r.enqueue(Site{file, i})
-			}
+	for i, step := range file.Steps {
+		if (i == 0 || file.Steps[i-1].Span != step.Span) && holdsAll(strings.ToLower(step.Span.Of(file.Text.Content)), words) {
+			r.enqueue(Site{file, i})
 		}
 	}
+}
+
+// holds reports whether a file has some words, in any case.
+func (r *renaming) holds(file *File, words ...string) bool {
+	if _, known := r.lowered[file]; !known {
+		r.lowered[file] = strings.ToLower(file.Text.Content)
+	}
+	return holdsAll(r.lowered[file], words)
+}
+
+func holdsAll(lowered string, words []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(lowered, strings.ToLower(word)) })
 }
 
 // steps returns all those of the site's statement.
@@ -197,13 +222,18 @@ func (r *renaming) keptAsText(statement Site) (Site, bool) {
 	return Site{}, false
 }
 
+// followsByItself reports whether a file tells of views that the new migration will change within the database.
+func (r *renaming) followsByItself(file *File) bool {
+	return len(file.Steps) > 0 && file.Steps[0].Yields > 0 && r.target.id.Asset != "" && r.DefinitionOf(r.target.id).File.past()
+}
+
 func (r *renaming) rewrite(site Site) {
 	delete(r.queued, site)
 	request, file := r.Renaming, r.session.workspace.files[site.File.Path]
 	renamer, renames := file.unit.(plugin.Renamer)
 	if r.target.id.Asset == "" && site.sameStatement(r.target.Site) {
 		request.Local = r.target.definition
-	} else if _, kept := r.keptAsText(site); site.File.past() && !kept {
+	} else if _, kept := r.keptAsText(site); !kept && (site.File.past() || r.followsByItself(site.File)) {
 		return
 	}
 	if !renames {
@@ -224,12 +254,18 @@ func (r *renaming) checkStored() error {
 			return fmt.Errorf("%s would have to be renamed too, but %w", r.Label(id), err)
 		}
 		if rival, collides := r.rival(id, entity); collides {
-			return fmt.Errorf("there is a %s already (%s)", r.Phrase(rival), r.DefinitionOf(rival).Place())
+			return fmt.Errorf("the name is taken by %s (%s)", r.Phrase(rival), r.DefinitionOf(rival).Place())
 		}
-		if gaps := r.Gaps(id); len(gaps) > 0 {
-			return fmt.Errorf("%s may also be used by %s (%s)", r.Phrase(id), gaps[0].Reason, gaps[0].Place())
+		migrated := r.DefinitionOf(id).File.past()
+		for _, gap := range r.Gaps(id) {
+			if remedy := ""; !migrated || !gap.generated {
+				if gap.dynamic {
+					remedy = "; if it does not, list that file in accept_dynamic_sql, in " + config.FileName
+				}
+				return fmt.Errorf("%s may also be used by %s (%s)%s", r.Phrase(id), gap.Reason, gap.Place(), remedy)
+			}
 		}
-		if r.DefinitionOf(id).File.past() {
+		if migrated {
 			continue
 		}
 		for _, u := range r.uses(id, func(u use) bool { return u.File.past() && u.Access.Named() && u.Step().Phase != plugin.Late }) {
@@ -249,10 +285,10 @@ func (r *renaming) rival(id columns.ID, entity *Entity) (columns.ID, bool) {
 		column, present := entity.Column(prefix + r.New)
 		return columns.ID{Asset: id.Asset, Key: column.Key}, present && column.Key != id.Key
 	}
-	name := entity.Name
-	name.Local = r.New
-	for _, other := range r.called(entity.Definition.File.Database, name) {
-		return columns.ID{Asset: other.ID}, true
+	for _, space := range []facts.Space{entity.Name.Space, facts.Part} { // indexes share a namespace with tables
+		for _, other := range r.called(entity.Definition.File.Database, facts.Name{Space: space, Schema: entity.Name.Schema, Local: r.New}) {
+			return columns.ID{Asset: other.ID}, true
+		}
 	}
 	return columns.ID{}, false
 }
@@ -276,6 +312,9 @@ func (r *renaming) fileEdits() (files []FileEdit, err error) {
 		}
 		if r.rewrites[site] = result; len(result.edits) == 0 {
 			continue
+		}
+		if site.File.reported() {
+			return nil, fmt.Errorf("it is used outside the workspace (%s)", site.Locate(result.edits[0].Span).Place())
 		}
 		if site.File.past() && r.target.id.Asset != "" {
 			r.restated = append(r.restated, site)

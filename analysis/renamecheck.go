@@ -3,6 +3,7 @@ package analysis
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +36,9 @@ func (r *renaming) verify(edits []FileEdit) error {
 	if err := r.newProblem(after, changed); err != nil {
 		return err
 	}
+	if err := r.lostNames(after); err != nil {
+		return err
+	}
 	repeats, err := r.repeatedIn(after, edits)
 	if err != nil {
 		return err
@@ -51,7 +55,8 @@ func (r *renaming) verify(edits []FileEdit) error {
 			was, is := Site{old, i}, Site{now, i}
 			if repeat, repeated := repeats[was]; repeated {
 				is = repeat
-			} else if was.Step().Bound == is.Step().Bound || old.past() && old.Document == now.Document && !r.standing(was) {
+			} else if was.Step().Bound == is.Step().Bound || old.past() && old.Document == now.Document && !r.standing(was) ||
+				r.followsByItself(old) && was.Step().Phase != plugin.Late {
 				continue
 			}
 			if err := r.sameMeaning(was, after, is); err != nil {
@@ -62,9 +67,51 @@ func (r *renaming) verify(edits []FileEdit) error {
 	return nil
 }
 
-// repeatedIn pairs each restated body with its copy in the new migration.
+// lostNames refuses if a name that the database makes out of the old one, as for an index, is written anywhere.
+func (r *renaming) lostNames(after *Snapshot) error {
+	for _, id := range r.included {
+		home, kept := r.Entity(id.Asset).Definition.File, map[string]bool{}
+		if home.past() {
+			continue
+		}
+		var lost []string
+		for _, site := range r.sites(holds, string(id.Asset)) {
+			for _, effect := range (Site{after.File(site.File.Path), site.Index}).effects() {
+				kept[effect.Name.Local] = kept[effect.Name.Local] || !effect.Gone
+			}
+			for _, effect := range site.Step().Effects {
+				if effect.Asset.Owner == id.Asset && strings.HasPrefix(effect.Name.Local, r.Entity(id.Asset).Name.Local+"_") {
+					lost = append(lost, effect.Name.Local)
+				}
+			}
+		}
+		for _, name := range slices.DeleteFunc(lost, func(name string) bool { return kept[name] }) {
+			word := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(name) + `\b`)
+			for _, file := range r.all {
+				if file.Database != home.Database || !r.holds(file, name) {
+					continue
+				}
+				if at := word.FindStringIndex(file.Text.Content); at != nil {
+					return fmt.Errorf("PostgreSQL would make up another name than %s, which is in use (%s); write that name into its definition",
+						name, Location{file, facts.Span{Start: int32(at[0])}}.Place())
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// effects returns none for a site that is not there.
+func (s Site) effects() []facts.Effect {
+	if s.File == nil || s.Index >= len(s.File.Steps) {
+		return nil
+	}
+	return s.Step().Effects
+}
+
+// repeatedIn pairs the steps of each restated statement with those of its copy in the new migration.
 func (r *renaming) repeatedIn(after *Snapshot, edits []FileEdit) (map[Site]Site, error) {
-	repeats := map[Site]Site{}
+	repeats, paired := map[Site]Site{}, 0
 	for _, edit := range edits {
 		if edit.File != nil {
 			continue
@@ -74,8 +121,10 @@ func (r *renaming) repeatedIn(after *Snapshot, edits []FileEdit) (map[Site]Site,
 			return nil, fmt.Errorf("a new migration %s would not be replayed with the others", edit.Path)
 		}
 		for i, step := range added.Steps {
-			if step.Phase == plugin.Late && step.Until == 0 && len(repeats) < len(r.restated) {
-				body, _ := r.keptAsText(r.restated[len(repeats)])
+			if step.Phase == plugin.Late && step.Until == 0 && paired < len(r.restated) {
+				body, _ := r.keptAsText(r.restated[paired])
+				paired++
+				repeats[Site{body.File, body.Index - 1}] = Site{added, i - 1}
 				if repeats[body] = (Site{added, i}); after.standing(Site{after.File(body.File.Path), body.Index}) {
 					return nil, fmt.Errorf("a copy of this function in a new migration would not replace it (%s)", body.Locate(facts.Span{}).Place())
 				}
@@ -133,7 +182,10 @@ func (r *renaming) sameMeaning(was Site, after *Snapshot, is Site) error {
 }
 
 // meaning identifies a symbol across a rename.
-type meaning struct{ owner, column string }
+type meaning struct {
+	owner, column string
+	broken        bool
+}
 
 func (r *renaming) meanings(s *Snapshot, step Step) map[meaning][]facts.Span {
 	// What the statement defines goes by its place among those.
@@ -150,7 +202,7 @@ func (r *renaming) meanings(s *Snapshot, step Step) map[meaning][]facts.Span {
 		}
 		slot := step.valueOf(reference.Symbol)
 		symbol := step.Symbols[slot]
-		m := meaning{owner: numbers[slot]}
+		m := meaning{owner: numbers[slot], broken: reference.Status == columns.Unresolved}
 		if symbol.ID.Asset != "" {
 			name := s.Entity(symbol.ID.Asset).Name
 			if name.Local = name.Word(); !r.target.id.IsColumn() {

@@ -85,6 +85,8 @@ func (s *Snapshot) renamable(id columns.ID) error {
 	switch {
 	case !entity.Defined() || id.IsColumn() && !listed && s.exists(id):
 		return errors.New("the workspace does not define it")
+	case entity.Definition.File.reported():
+		return errors.New("it is defined outside the workspace")
 	case s.shadowed(entity):
 		return errors.New("this is a copy of what the migrations make; rename that")
 	case entity.Definition.File.past() && !s.exists(id):

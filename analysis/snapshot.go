@@ -104,6 +104,11 @@ func (f *File) sites(key indexKey, sites []Site) []Site {
 
 // Diagnostics returns the problems of one file, in the order of its text.
 func (s *Snapshot) Diagnostics(path string) []Diagnostic {
+	if file := s.File(path); IsOutside(path) && file != nil && file.Problem != "" {
+		return s.withSeverities([]Diagnostic{{Location: Location{File: file}, Severity: facts.Warning, Code: facts.Stale, Message: file.Problem}})
+	} else if IsOutside(path) || file != nil && file.reported() {
+		return nil
+	}
 	all := slices.Concat(s.deletions.get(path), s.removals[path])
 	if file := s.File(path); file != nil {
 		if file.Problem != "" {
@@ -165,7 +170,7 @@ type linker struct {
 }
 
 func (l *linker) link(old *Snapshot, changed []*File, removed []string, settings *config.Config) *Snapshot {
-	next := &Snapshot{files: old.files.fork(), deletions: old.deletions.fork(), severities: settings.Severity}
+	next := &Snapshot{files: old.files.fork(), deletions: old.deletions.fork()}
 	replaced := make([]replacement, 0, len(removed)+len(changed))
 	recheck := slices.Clone(removed)
 	for _, path := range removed {
@@ -177,6 +182,7 @@ func (l *linker) link(old *Snapshot, changed []*File, removed []string, settings
 		next.files.set(file.Path, file)
 		recheck = append(recheck, file.Path)
 	}
+	next.severities = next.whileStale(settings.Severity)
 	var edits [indexParts]indexEdits
 	next.index, edits = old.index.with(replaced)
 	touched := sync.OnceValue(func() map[string]struct{} { return touchedValues(edits) })

@@ -35,7 +35,7 @@ func (u Unread) Status() string {
 func (s *Snapshot) Unused() []Unread {
 	entities := slices.DeleteFunc(s.Entities(), func(e *Entity) bool {
 		class := classOf(e.Asset)
-		return !e.Defined() || class != TableClass && class != ViewClass && class != ArtifactClass
+		return !e.Defined() || e.Definition.File.reported() || class != TableClass && class != ViewClass && class != ArtifactClass
 	})
 	each := make([]*readership, len(entities))
 	Parallel(len(entities), func(i int) {

@@ -88,7 +88,7 @@ func (s *Snapshot) describeUse(u use) Related {
 	}
 	if subject := s.subjectOf(u.Site); subject != nil {
 		related.ID = columns.ID{Asset: subject.ID}
-		related.Who = s.Phrase(related.ID)
+		related.Who = s.Phrase(related.ID) + u.File.whereabouts()
 	}
 	return related
 }

@@ -198,7 +198,7 @@ func (s *Snapshot) doubts(id columns.ID, entity *Entity) (gaps []Gap) {
 	}
 	for _, holder := range s.holdersOf(id.Asset, s.Entity) {
 		if slices.Contains(holder.Holds, facts.Hold{On: id, Doubtful: true}) {
-			gaps = append(gaps, Gap{s.DefinitionOf(columns.ID{Asset: holder.ID}), "a relation whose query may need it in a way that its text does not show", holder.ID})
+			gaps = append(gaps, Gap{Location: s.DefinitionOf(columns.ID{Asset: holder.ID}), Reason: "a relation whose query may need it in a way that its text does not show", within: holder.ID})
 		}
 	}
 	if !entity.Defined() {

@@ -41,7 +41,7 @@ func newWorkspace(plugins Plugins) *workspace {
 		config:       &config.Config{},
 		files:        map[string]*member{},
 		histories:    map[string]*sequence{},
-		declarations: declarations{},
+		declarations: newDeclarations(0),
 		readers:      readers{},
 		snapshot:     &Snapshot{},
 	}
@@ -58,7 +58,7 @@ type update struct {
 func (w *workspace) apply(changes map[string]*Document) *Snapshot {
 	u := update{workspace: w}
 	if len(w.files) == 0 {
-		w.files, w.declarations = make(map[string]*member, len(changes)), make(declarations, 2*len(changes))
+		w.files, w.declarations = make(map[string]*member, len(changes)), newDeclarations(2*len(changes))
 	}
 	replan := false
 	for _, path := range sortedKeys(changes) {

@@ -26,6 +26,7 @@ var (
 	binary    = flag.String("binary", "bin/forge-lsp", "the forge-lsp to time")
 	mimic     = flag.String("mimic", "", "the mimic-iv folder of MIT-LCP/mimic-code")
 	lemmy     = flag.String("lemmy", "", "a checkout of LemmyNet/lemmy")
+	job       = flag.String("job", "", "a checkout of gregrahn/join-order-benchmark")
 	artifacts = flag.Bool("artifacts", true, "time a generated graph of artifacts")
 	python    = flag.String("python", "python3", "a Python that has sqlglot; empty leaves sqlglot out")
 	copies    = flag.Int("copies", 150, "the size of the large workspace")
@@ -55,6 +56,7 @@ func run() (err error) {
 	}{
 		{*mimic != "", func() error { return timeMIMIC(scratch) }},
 		{*lemmy != "", func() error { return timeMigrations(*lemmy) }},
+		{*job != "", func() error { return scoreCompletion(*job) }},
 		{*artifacts, func() error { return timeArtifacts(filepath.Join(scratch, "artifacts")) }},
 	} {
 		if err = os.Setenv("DATAFORGE_HOME", filepath.Join(scratch, fmt.Sprint("home", i))); err == nil && part.wanted {
@@ -96,7 +98,7 @@ func timeMIMIC(scratch string) error {
 	if err := timeResave(name, large); err != nil {
 		return err
 	}
-	return timeEditor(name, large)
+	return errors.Join(timeEditor(name, large), timeCompletion(large))
 }
 
 func timeResave(name, root string) error {

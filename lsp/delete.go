@@ -57,7 +57,7 @@ func (d deletion) command(title string) map[string]any {
 // deleteActions offers to delete the artifact that a file is, on the line of its identity.
 func (v view) deleteActions(within protocol.Range) (actions []map[string]any) {
 	id, found := v.ArtifactOf(v.path)
-	if !found || !v.workspace.server.client.deletesFiles || v.workspace.root == "" {
+	if !found || !v.workspace.server.client.deletesFiles || v.workspace.root == "" || analysis.IsOutside(v.path) {
 		return nil
 	}
 	if !overlaps(v.workspace.server.client.rangeOf(v.DefinitionOf(id)), within) {

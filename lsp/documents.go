@@ -84,7 +84,7 @@ func (s *server) retire(w *workspace) {
 // locate returns the workspace that a file is in, and its path there.
 func (s *server) locate(file string) (*workspace, string) {
 	for _, w := range s.workspaces {
-		if path, within := disk.Relative(w.Root, file); within && file != "" {
+		if path, within := w.outside.pathOf(w.Root, file); within && file != "" {
 			return w, path
 		}
 	}
@@ -131,6 +131,9 @@ func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) {
 
 func (s *server) didSave(params *protocol.DidSaveTextDocumentParams) {
 	s.touch(params.TextDocument.URI)
+	if w, path := s.locate(filePath(params.TextDocument.URI)); w != nil && w.outside.Publish != nil {
+		s.closing.Go(func() { w.publish(path) })
+	}
 }
 
 func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) {

@@ -28,6 +28,8 @@ type Options struct {
 	Plugins analysis.Plugins
 	Store   live.Store // may be nil
 	Log     *slog.Logger
+	// Outside, if set, returns what the user's settings connect a folder to.
+	Outside func(root string) (Outside, error)
 	// NewTrash makes a place for copies of the files that are about to be deleted.
 	NewTrash func() (disk.Trash, error)
 }

@@ -22,11 +22,14 @@ import (
 // implements live.Observer.
 type workspace struct {
 	*live.Folder
-	server *server
-	root   string
-	lone   uri.URI
-	stale  *refresher
-	names  analysis.Directory
+	server  *server
+	root    string
+	lone    uri.URI
+	stale   *refresher
+	names   analysis.Directory
+	outside Outside
+	// publishing keeps saves in order on their way to the registry.
+	publishing sync.Mutex
 
 	// mu guards the fields below, and keeps notifications in order.
 	mu        sync.Mutex
@@ -45,7 +48,13 @@ func (s *server) openWorkspace(root string, lone uri.URI) *workspace {
 	if root != "" && s.client.progress {
 		go w.offerProgress()
 	}
-	w.Folder = live.Open(root, s.Plugins, s.Store, w)
+	if root != "" && s.Outside != nil {
+		var err error
+		if w.outside, err = s.Outside(root); err != nil {
+			w.outside = Outside{Feeds: []live.Feed{live.Unusable{Cause: err, Directory: root}}}
+		}
+	}
+	w.Folder = live.Open(root, s.Plugins, s.Store, w.outside.Feeds, w)
 	return w
 }
 
@@ -59,7 +68,7 @@ func (w *workspace) uriOf(path string) uri.URI {
 	if w.root == "" {
 		return w.lone
 	}
-	return uri.File(filepath.Join(w.root, filepath.FromSlash(path)))
+	return uri.File(w.outside.fileOf(w.root, path))
 }
 
 func (c client) offset(in *text.Text, at protocol.Position) int32 {

@@ -21,6 +21,12 @@ import (
 // FileName is the file's path in a workspace.
 const FileName = "forge-lsp.toml"
 
+// CatalogName is the name of a file that holds a database's catalog, and CatalogFolder is where that of a live database appears.
+const (
+	CatalogName   = "forge-lsp.catalog.sql"
+	CatalogFolder = "catalog:"
+)
+
 // Config is the content of the file. The zero Config overrides nothing.
 type Config struct {
 	Include    Patterns            `toml:"include"`
@@ -29,6 +35,8 @@ type Config struct {
 	Order      *Patterns           `toml:"order"`
 	Databases  []Database          `toml:"database"`
 	Severity   map[string]Severity `toml:"severity"`
+	// AcceptDynamicSQL does for files that must not be changed what an ignore comment does.
+	AcceptDynamicSQL Patterns `toml:"accept_dynamic_sql"`
 }
 
 // Database is a set of files that share names.
@@ -118,7 +126,7 @@ func Parse(content string) (*Config, []facts.Diagnostic) {
 	err := toml.NewDecoder(strings.NewReader(content)).DisallowUnknownFields().Decode(&parsed)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		for i := range unknown.Errors {
-			report(place(&unknown.Errors[i]), fmt.Sprintf("unknown key %q; the keys are include, exclude, search_path, order, [severity], "+
+			report(place(&unknown.Errors[i]), fmt.Sprintf("unknown key %q; the keys are include, exclude, search_path, order, accept_dynamic_sql, [severity], "+
 				"and [[database]] with name, files, search_path and order", strings.Join(unknown.Errors[i].Key(), ".")))
 		}
 	} else if failure, ok := errors.AsType[*toml.DecodeError](err); ok {

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -166,9 +165,6 @@ func readSized(name string, size int64) ([]byte, error) {
 
 // Decode turns a file's bytes into text.
 func Decode(data []byte) *analysis.Input {
-	if len(data) == 0 || data[0] < utf8.RuneSelf { // it has no byte order mark
-		return &analysis.Input{Text: string(data)}
-	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return &analysis.Input{Problem: err.Error()}

@@ -38,13 +38,14 @@ const (
 	NotAnalysed         Code = "not-analysed"
 	OtherDialect        Code = "other-dialect"
 	BadConfig           Code = "config"
+	Stale               Code = "stale"
 )
 
 // Codes lists every code.
 var Codes = []Code{
 	Syntax, UnresolvedColumn, AmbiguousColumn, UnresolvedRelation, UnresolvedReference, DuplicateIdentity,
 	UnresolvedField, WrongKind, OutdatedPin, MissingKey, InvalidMapping, InvalidPipeline,
-	DeleteBlocked, DeleteBreaks, DeleteCascades, DeleteUnknown, DynamicSQL, NotAnalysed, OtherDialect, BadConfig,
+	DeleteBlocked, DeleteBreaks, DeleteCascades, DeleteUnknown, DynamicSQL, NotAnalysed, OtherDialect, BadConfig, Stale,
 }
 
 // Diagnostic is a problem within one step.

@@ -181,6 +181,8 @@ type Gap struct {
 	Dynamic bool
 	// Lasting means that it is in something that the database keeps, so it counts even in a past migration.
 	Lasting bool
+	// Generated means that it has a name which the database made out of those, and keeps if they change.
+	Generated bool
 	// Foreign means that it concerns every database but its own.
 	Foreign bool
 }

@@ -39,6 +39,8 @@ type Folder struct {
 	Root     string
 	plugins  analysis.Plugins
 	observer Observer
+	// Feeds bring in what is not on disk.
+	Feeds []Feed
 
 	// mu guards the queue and current, which is nil while anything is left to analyse.
 	mu      sync.Mutex
@@ -60,9 +62,9 @@ type batch struct {
 
 // Open starts to analyse the files below root. With no root the folder holds
 // only buffers. store may be nil.
-func Open(root string, plugins analysis.Plugins, store Store, observer Observer) *Folder {
+func Open(root string, plugins analysis.Plugins, store Store, feeds []Feed, observer Observer) *Folder {
 	f := &Folder{
-		Root: root, plugins: plugins, observer: observer,
+		Root: root, plugins: plugins, observer: observer, Feeds: feeds,
 		wake: make(chan struct{}, 1), hints: make(chan disk.Hint, 1024), toStore: make(chan *analysis.Snapshot, 1),
 	}
 	var watching, analysing, storing sync.WaitGroup
@@ -83,6 +85,9 @@ func Open(root string, plugins analysis.Plugins, store Store, observer Observer)
 			})
 		}
 	})
+	for _, feed := range feeds {
+		watching.Go(func() { f.follow(watchContext, feed) })
+	}
 	storing.Go(func() {
 		for saved := range f.toStore {
 			if store == nil || root == "" {
@@ -224,6 +229,12 @@ func (f *Folder) index(ctx context.Context, session *analysis.Session, store Sto
 	}
 	if changes.Disk, err = scanner.Scan(nil); err != nil {
 		f.observer.Failed(fmt.Errorf("cannot read the workspace: %w", err))
+	}
+	for _, feed := range f.Feeds {
+		if changes.Disk == nil {
+			changes.Disk = map[string]*analysis.Input{}
+		}
+		maps.Copy(changes.Disk, feed.Known())
 	}
 	loading.Wait()
 	f.apply(session, changes)

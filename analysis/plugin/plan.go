@@ -17,6 +17,8 @@ type Outline struct {
 	Traits Traits // nil if the file could not be read
 	// SearchPath is the one that the workspace's settings give it, or nil.
 	SearchPath []string
+	// Accepted means that the settings vouch for its dynamic SQL.
+	Accepted bool
 	// Listed means that the settings put it into a database by name.
 	Listed bool
 	// Guest means that it is only an open buffer, and must not affect other files.

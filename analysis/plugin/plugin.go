@@ -9,6 +9,7 @@ package plugin
 import (
 	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
+	"forge-lsp/graph"
 )
 
 // Source is one file's text. Path is relative to the workspace, with slashes.
@@ -68,7 +69,9 @@ type Step struct {
 	// Include, when not 0, numbers a place where another file may run.
 	Include int
 	// Repeats means that the step will run again, although it is in a history.
-	Repeats  bool
+	Repeats bool
+	// Yields, when not 0, means that it only reports what a database has. Its declarations give way to those with a lower value.
+	Yields   uint8
 	Declares []Declaration
 	// Ignores are the diagnostics that the author has silenced here.
 	Ignores []facts.Code
@@ -131,4 +134,10 @@ type Answer struct {
 	Asset  *facts.Asset
 	Origin Origin
 	Gone   bool // the name used to mean Asset
+}
+
+// Publisher is a Unit whose artifacts can go into a registry.
+type Publisher interface {
+	// Records returns them as a registry holds them. The error may be a Refusal.
+	Records(at Cursor) ([]graph.Record, error)
 }

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"forge-lsp/analysis"
+	"forge-lsp/columns"
 )
 
 type deleteJSON struct {
@@ -44,6 +46,11 @@ func deleteCommand() *cobra.Command {
 		}
 		if apply && !w.IsArtifact(ids[0]) {
 			return errors.New("--apply removes only artifact files; change anything else by hand, or with a migration")
+		}
+		if w.IsArtifact(ids[0]) {
+			if ids = slices.DeleteFunc(ids, func(id columns.ID) bool { return w.Entity(id.Asset).Definition.File.Outside() }); len(ids) == 0 {
+				return errors.New("it is in the registry, and not in the workspace; use forge-lsp registry delete")
+			}
 		}
 		var verdict analysis.Verdict
 		if file := w.fileNamed(arguments[0]); file != "" && w.IsArtifact(ids[0]) {
@@ -106,14 +113,7 @@ func (w workspace) printVerdict(out *output, verdict analysis.Verdict) {
 	for _, gap := range verdict.Gaps {
 		out.line("  %s: perhaps %s", gap.Place(), gap.Reason)
 	}
-	list := func(title string, count int, item func(i int) string) {
-		for i := range count {
-			if i == 0 {
-				out.line("%s", title)
-			}
-			out.line("  %s", item(i))
-		}
-	}
+	list := out.list
 	if len(verdict.Deletes) > 1 {
 		list("it would delete:", len(verdict.Deletes), func(i int) string { return w.Phrase(verdict.Deletes[i]) })
 	}

@@ -40,6 +40,15 @@ const (
 
 // load analyses the folder named by the first of arguments, or else the current one.
 func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace, error) {
+	w, err := loadAlone(ctx, arguments, alwaysCache)
+	if err != nil {
+		return w, err
+	}
+	return w.withOutside(ctx)
+}
+
+// loadAlone is load without a registry or live catalog.
+func loadAlone(ctx context.Context, arguments []string, alwaysCache bool) (workspace, error) {
 	collectLazily()
 	folder := append(arguments[:len(arguments):len(arguments)], ".")[0]
 	root, err := filepath.Abs(folder)
@@ -82,10 +91,14 @@ func loadSettled(ctx context.Context, arguments []string) (workspace, error) {
 	if err != nil {
 		return w, err
 	}
+	return w, w.settled()
+}
+
+func (w workspace) settled() error {
 	if problems := w.Diagnostics(config.FileName); len(problems) > 0 {
-		return w, fmt.Errorf("%s: %s", problems[0].Place(), problems[0].Message)
+		return fmt.Errorf("%s: %s", problems[0].Place(), problems[0].Message)
 	}
-	return w, nil
+	return nil
 }
 
 // progress shows a bar, but only once the work has taken long enough to notice.

@@ -45,8 +45,11 @@ func run() int {
 		serveCommand(), checkCommand(), lineageCommand(),
 		neighboursCommand("dependents", "List what depends on NAME", analysis.Downstream),
 		neighboursCommand("dependencies", "List what NAME depends on", analysis.Upstream),
-		deleteCommand(), unusedCommand(), layoutCommand(), exportCommand(), indexCommand(), storeCommand(), versionCommand(),
+		deleteCommand(), unusedCommand(), layoutCommand(), exportCommand(), indexCommand(), storeCommand(),
+		registryCommand(), catalogCommand(), versionCommand(),
 	)
+	root.PersistentFlags().StringVar(&fromFlags.Registry, "dsn", "", "the registry, as a postgresql:// URL or key=value pairs")
+	root.PersistentFlags().StringVar(&fromFlags.Catalog, "catalog-dsn", "", "a live database whose tables, views and functions count too")
 	err := root.ExecuteContext(context.Background())
 	switch {
 	case err == nil:
@@ -86,7 +89,7 @@ func serveCommand() *cobra.Command {
 		Short: "Run the language server on standard input and output",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			options := lsp.Options{Version: version, Plugins: plugins, NewTrash: newTrash, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+			options := lsp.Options{Version: version, Plugins: plugins, NewTrash: newTrash, Outside: outsideOf, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 			if opened, err := openStore(); err != nil {
 				options.Log.Warn("working from memory", "error", err)
 			} else {

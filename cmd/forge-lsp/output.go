@@ -113,3 +113,13 @@ func counted(count int, noun string) string {
 	}
 	return fmt.Sprintf("%d %s", count, noun)
 }
+
+// list prints a title and some items below it, or nothing if there are none.
+func (o *output) list(title string, count int, item func(i int) string) {
+	for i := range count {
+		if i == 0 {
+			o.line("%s", title)
+		}
+		o.line("  %s", item(i))
+	}
+}

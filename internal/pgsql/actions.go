@@ -40,7 +40,14 @@ func (u *Unit) Actions(at plugin.Cursor) []plugin.Action {
 		}
 		if names := b.spellOut(expanded, text); names != nil {
 			span := expanded[0].expression.Shift(step.Span.Start)
-			return []plugin.Action{{Title: "Expand the star", Edit: plugin.Edit{Span: span, Text: strings.Join(names, separator(names, at.Text, span.Start))}}}
+			list := strings.Join(names, separator(names, at.Text, span.Start))
+			if isWord(at.Text[span.Start-1 : span.Start]) {
+				list = " " + list
+			}
+			if next := lex.Next(at.Text, int(span.End)); next.Start == span.End && next.Kind == lex.Word {
+				list += " "
+			}
+			return []plugin.Action{{Title: "Expand the star", Edit: plugin.Edit{Span: span, Text: list}}}
 		}
 	}
 	return nil
@@ -48,16 +55,22 @@ func (u *Unit) Actions(at plugin.Cursor) []plugin.Action {
 
 // spellOut returns nil if some of a star's columns are not known, or cannot be named.
 func (b *binder) spellOut(expanded []*selected, text string) (names []string) {
-	joined := slices.ContainsFunc(expanded, func(item *selected) bool { return !item.alone })
+	// In a routine, a bare name may be a variable's too.
+	qualified := b.routine != nil || slices.ContainsFunc(expanded, func(item *selected) bool { return !item.alone })
+	counts := map[string]int{}
 	for _, item := range expanded {
-		qualifier := text[item.expression.Start:item.name.Start]
-		if from := b.survey.entries[item.namesake]; qualifier == "" && joined && from != nil && from.name != "" {
-			qualifier = Quote(from.name) + "."
-		} else if qualifier == "" && joined && from == nil && item.starred.name != "" && len(item.starred.scopes) == 1 {
-			qualifier = Quote(item.starred.name) + "."
+		counts[item.output.name]++
+	}
+	for _, item := range expanded {
+		qualifier, from := text[item.expression.Start:item.name.Start], item.starred.name
+		if e := b.survey.entries[item.namesake]; from == "" && e != nil {
+			from = e.name
+		}
+		if qualifier == "" && qualified && from != "" {
+			qualifier = Quote(from) + "."
 		}
 		name := qualifier + Quote(item.output.name)
-		if item.open != nil || slices.Contains(names, name) {
+		if item.open != nil || slices.Contains(names, name) || qualifier == "" && counts[item.output.name] > 1 {
 			return nil
 		}
 		names = append(names, name)

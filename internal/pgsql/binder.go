@@ -82,6 +82,10 @@ func (t *task) Bind(text string, env plugin.Env) *facts.Facts {
 }
 
 func (b *binder) bind() {
+	isOwn := func(a plugin.Answer) bool { return a.Origin == plugin.Own || a.Origin == plugin.OwnLater }
+	if b.guard != (facts.Name{}) && !slices.ContainsFunc(b.env.Declared(b.guard), isOwn) {
+		return
+	}
 	if b.fragment == nil {
 		b.do()
 	} else {
@@ -181,6 +185,9 @@ func (b *binder) statement(node tree.Node) {
 	if created := createdBy(node, b.searchPath); created.kind != "" {
 		b.create(node, created)
 		return
+	}
+	if !isQuery(node) {
+		b.argumentTypes(node)
 	}
 	switch node.Kind() {
 	case tree.SelectStmt, tree.InsertStmt, tree.UpdateStmt, tree.DeleteStmt, tree.MergeStmt:

@@ -70,7 +70,12 @@ func (b *binder) body(node tree.Node) {
 	current := !b.undone
 	if node.Kind() == tree.CreateFunctionStmt {
 		alive, altered := false, SearchPath("")
-		if function, alive = b.follow(b.routineOutline().Name); function != nil {
+		if standing := b.env.Holders(definitionID(b.id)); len(standing) > 0 {
+			function, alive = standing[0].Asset, true
+		} else {
+			function, alive = b.follow(b.routineOutline().Name)
+		}
+		if function != nil {
 			b.out.Subject = b.asset(function)
 			detail, _ := function.Detail.(signature)
 			current, altered = current && alive && detail.definition == b.id, detail.path

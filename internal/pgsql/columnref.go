@@ -93,10 +93,15 @@ func (b *binder) qualifier(d dotted, in *level) *source {
 		b.gap(span, "a column whose table is not in the FROM clause", d.name)
 		return nil
 	}
-	if from.symbol != noSlot {
+	b.mentionSource(from, span)
+	return from
+}
+
+// mentionSource records the name of a FROM item, which may be nil.
+func (b *binder) mentionSource(from *source, span facts.Span) {
+	if from != nil && from.symbol != noSlot {
 		b.refer(from.symbol, span, facts.Mention, columns.Verified)
 	}
-	return from
 }
 
 // unqualified seeks a name one level at a time, nearest first.
@@ -123,9 +128,7 @@ func (b *binder) unqualified(d dotted, in *level, role columns.Role) slot {
 		open = append(open, openScopes(sources)...)
 	}
 	if row := in.source("", d.name); row != nil {
-		if row.symbol != noSlot {
-			b.refer(row.symbol, span, facts.Mention, columns.Verified)
-		}
+		b.mentionSource(row, span)
 		return b.wholeRow(row, span, role)
 	}
 	if len(open) > 0 {

@@ -21,6 +21,7 @@ type surroundings struct {
 	// before holds the tokens up to the cursor, from the start of the statement or of the body that it is in.
 	// A letter stands for the cursor, so the last one is whatever typing there would extend.
 	before lex.Tokens
+	inBody bool
 }
 
 // around reports false in a statement that is too long to help with.
@@ -52,8 +53,17 @@ func (u *Unit) around(at plugin.Cursor) (found surroundings, ok bool) {
 		if found.before.At(last).Kind != lex.Unclosed || open[0] != '$' {
 			return found, true
 		}
-		text = open[strings.IndexByte(open[1:], '$')+2:]
+		text, found.inBody = open[strings.IndexByte(open[1:], '$')+2:], true
 	}
+}
+
+// startsInstruction reports whether the cursor may be in the target of an assignment of PL/pgSQL.
+func (s *surroundings) startsInstruction() bool {
+	first := s.before.Len() - 1
+	for s.before.Is(first-1, ".") {
+		first -= 2
+	}
+	return s.inBody && s.before.Is(first-1, ";", "begin", "then", "else", "loop")
 }
 
 // word returns the name that the cursor is in or would begin, and what is typed of it. It reports false in a string, number or comment.

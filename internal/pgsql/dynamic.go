@@ -18,12 +18,19 @@ import (
 const (
 	someName = "\u0080name"
 	someText = "\u0080text"
-	someData = " 0 "
+	someData = " \u0080data "
+	// someNumber names nothing, unless it is joined to a word.
+	someNumber = "\u0080number"
 	// givenRelation is a parameter of the type regclass, so it is the caller that names the relation.
 	givenRelation = "\u0080given"
 )
 
-var formatSpecifier = regexp.MustCompile(`%(\d+\$)?-?(\d+|\*(\d+\$)?)?[sIL%]`)
+var (
+	formatSpecifier = regexp.MustCompile(`%(\d+\$)?-?(\d+|\*(\d+\$)?)?[sIL%]`)
+	anyMark         = regexp.MustCompile("\u0080(name|text|data|number|given)")
+	joinedNumber    = regexp.MustCompile(`([\pL\pN_"])` + someNumber + "|" + someNumber + `([\pL_"])`)
+	stringRunners   = []string{"function", "procedure", "regclass", "regtype", "regproc", "regprocedure", "to_regclass", "nextval", "currval", "setval"}
+)
 
 // longestTemplate stops a variable that is doubled again and again.
 const longestTemplate = 1 << 16
@@ -45,7 +52,7 @@ func template(node tree.Node) string { return (*routineState)(nil).template(node
 // templateOfType returns what a value of a type can add to SQL, or "" if it may be anything.
 func templateOfType(declared string) string {
 	if base, _, _ := strings.Cut(declared, "("); slices.Contains([]string{"int", "int2", "int4", "int8", "smallint", "integer", "bigint", "numeric", "decimal", "real", "boolean"}, base) {
-		return someData
+		return someNumber
 	}
 	return ""
 }
@@ -60,6 +67,8 @@ func (r *routineState) template(node tree.Node) string {
 			return cmp.Or(v.template, r.templates[version], someText)
 		}
 		return someText
+	case node.Kind() == tree.AConst && !node.Has(tree.Sval):
+		return someNumber
 	case node.Kind() == tree.AConst:
 		return constantText(node)
 	case node.Kind() == tree.AExpr && node.Get(tree.Name).Last().Text() == "||":
@@ -97,12 +106,16 @@ func (r *routineState) template(node tree.Node) string {
 // dynamicGap records what a template may use, which is anything unless its constant text rules that out.
 func (b *binder) dynamicGap(span facts.Span, template string) {
 	var tokens lex.Tokens
-	tokens.Reset(template)
-	words := lex.Words(strings.NewReplacer(someName, " ", someText, " ", givenRelation, " ").Replace(template))
+	tokens.Reset(joinedNumber.ReplaceAllString(template, "${1}"+someName+"${2}"))
+	words := lex.Words(anyMark.ReplaceAllString(template, " "))
+	// A quoted value is data, unless it is the body of a routine or the name that a function looks up.
+	runsStrings := tokens.Is(0, "do") || slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains(stringRunners, word) || slices.Contains(sqlArguments, word) || strings.HasPrefix(word, "pg_") || strings.HasPrefix(word, "has_")
+	})
 	anything, anyRelation, anyColumn, given := false, false, false, false
 	for i := range tokens.Len() {
 		switch raw := tokens.Raw(i); {
-		case strings.Contains(raw, someText):
+		case strings.Contains(raw, someText), runsStrings && raw == strings.TrimSpace(someData), strings.Contains(raw, someName) && tokens.Is(i-1, ".") && tokens.Is(i-2, ")"):
 			anything = true
 		case raw == givenRelation:
 			given = true
@@ -122,7 +135,10 @@ func (b *binder) dynamicGap(span facts.Span, template string) {
 			} else {
 				anyColumn = true
 			}
-		case raw == "*" && !tokens.Is(i-1, "("), tokens.Is(i, "insert", "natural", "copy"):
+		case tokens.Is(i, "insert"):
+			list := tokens.LastPart(i+2) + 1
+			anyColumn = anyColumn || !tokens.Is(list, "(") || tokens.Is(list+1, "select", "with", "values", "table", "(")
+		case raw == "*" && !tokens.Is(i-1, "("), tokens.Is(i, "natural", "copy"):
 			anyColumn = true
 		}
 	}

@@ -97,6 +97,9 @@ func (b *binder) expression(node tree.Node, in *level, role columns.Role) {
 		b.cast(node, in, role)
 	case tree.AIndirection:
 		b.indirection(node, in, role)
+	case tree.XMLExpr:
+		b.surveyTags(node)
+		b.operands(node, in, role)
 	case tree.RowExpr:
 		for argument := range node.Each(tree.Args) {
 			if expanded, isStar := b.expandStar(argument, in); isStar {
@@ -152,6 +155,7 @@ func (b *binder) indirection(node tree.Node, in *level, role columns.Role) {
 	argument, steps := node.Get(tree.Arg), node.Get(tree.Indirection)
 	if row := b.rowNamedBy(argument, in); row != nil && row.has(steps.First().Text()) {
 		name := steps.First().Text()
+		b.mentionSource(row, b.nameSpan(argument))
 		b.columnOf(row, name, b.tokens.Span(b.seek(b.tokenOf(argument)+1, name)), role)
 	} else if of := b.variableNamedBy(argument, in); of != nil && steps.First().Kind() == tree.String {
 		token, field := b.tokenOf(argument), steps.First().Text()
@@ -194,13 +198,20 @@ func (b *binder) variableNamedBy(node tree.Node, in *level) *variable {
 
 // compositeOf returns the composite type of a column, or of a cast.
 func (b *binder) compositeOf(value tree.Node, in *level) *facts.Asset {
-	if declared := b.declaredType(value, in); declared != "" && !isUsualType(declared) {
+	if row := b.compositeNamed(b.declaredType(value, in)); row != nil {
+		return row
+	}
+	return b.rowTypeOf(value)
+}
+
+func (b *binder) compositeNamed(declared string) *facts.Asset {
+	if declared != "" && !isUsualType(declared) {
 		parts := append([]string{""}, strings.Split(strings.TrimSuffix(declared, "[]"), ".")...)
 		if found := b.find(parts[len(parts)-2], parts[len(parts)-1], loosely); found.defined() && len(found.asset.Columns) > 0 {
 			return found.asset
 		}
 	}
-	return b.rowTypeOf(value)
+	return nil
 }
 
 // fields refers to the attributes that are picked from a value, as far as its type is known.
@@ -212,6 +223,11 @@ func (b *binder) fields(value, steps tree.Node, in *level) {
 			return // they are its own OUT parameters
 		}
 	}
+	b.attributes(row, steps, token)
+}
+
+// attributes binds the names among some steps, which start at a token. row is nil if its type is not known.
+func (b *binder) attributes(row *facts.Asset, steps tree.Node, token int) {
 	for step := range steps.Children() {
 		if step.Kind() != tree.String {
 			continue

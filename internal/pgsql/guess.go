@@ -129,8 +129,8 @@ func closing(sql string) string {
 
 // fillers are what an author has most likely not typed yet, those that close something first.
 var fillers = []string{
-	")", "END", "THEN 0", "ON true", "AND 0", "= 0", "0", "SELECT 0", "WHEN 0 THEN 0", "]", ",", ";", "AND",
-	"(x)", "SET x = 0", "AS int", "DROP x", "TO x", "IS NULL", "WHEN MATCHED THEN DELETE", "USING x", "THEN", "LOOP",
+	")", "END", "THEN 0", "ON true", "AND 0", "= 0", "0", "SELECT 0", "WHEN 0 THEN 0", "]", "(x)", "SET x = 0", "DROP x", "TO x", "DO NOTHING",
+	"TYPE int", "REFERENCES x", "EXECUTE FUNCTION x()", "FROM stdin", "VALUES (0)", "WHEN MATCHED THEN DELETE", "USING x", "THEN", "LOOP", "AS int", ";", ",", "AND",
 }
 
 // mend makes the one change that gets the parser furthest.
@@ -146,10 +146,13 @@ func (g *guess) mend(broken attempt) attempt {
 	best := broken
 	for _, filler := range fillers {
 		tried := g.try(text[:stop] + " " + filler + " " + text[stop:])
-		if g.reached || g.spent() || tried.stop < 0 || broken.atEnd && tried.atEnd && tried.stop > stop {
+		if g.reached || tried.stop < 0 {
 			return tried
 		}
-		if left(tried) < left(best) {
+		if g.spent() {
+			break
+		}
+		if left(tried) < left(best) || best == broken && broken.atEnd && tried.atEnd && tried.stop > stop {
 			best = tried
 		}
 	}

@@ -213,6 +213,9 @@ func (w *walk) targetOf(target script.Dotted) (found place, name, field facts.Sp
 		parts[n] = part.Text
 	}
 	found, rest := w.placeOf(parts...)
+	if len(parts) == 1 && w.reaches(parts[0]) {
+		w.suggestVariables()
+	}
 	if name = target[len(target)-1-rest].Span; rest > 0 {
 		field = target[len(target)-rest].Span
 	}

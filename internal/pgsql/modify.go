@@ -99,6 +99,16 @@ func (b *binder) written(table *source, name string, span facts.Span) slot {
 	return at
 }
 
+// writtenTarget is written for a column that may be followed by the attribute of it that is set.
+func (b *binder) writtenTarget(table *source, target tree.Node) slot {
+	at := b.written(table, target.Str(tree.Name), b.tokens.Span(b.tokenOf(target)))
+	if steps := target.Get(tree.Indirection); at != noSlot && steps.Exists() && b.out.Physical(at) {
+		declared, _ := b.assets[b.out.Symbols[at].Parent].ColumnByKey(b.out.Symbols[at].ID.Key)
+		b.attributes(b.compositeNamed(declared.Type), steps, b.tokenOf(target)+1)
+	}
+	return at
+}
+
 // insertInto returns the columns that an INSERT fills, in order.
 func (b *binder) insertInto(table *source, listed tree.Node) *scope {
 	into := *table.scopes[0]
@@ -108,7 +118,7 @@ func (b *binder) insertInto(table *source, listed tree.Node) *scope {
 	into.columns, into.open = nil, false
 	for target := range listed.Children() {
 		name := target.Str(tree.Name)
-		at := b.written(table, name, b.tokens.Span(b.tokenOf(target)))
+		at := b.writtenTarget(table, target)
 		if at == noSlot {
 			at = b.local(facts.ColumnSymbol, name, facts.Span{}, b.local(facts.QuerySymbol, "", facts.Span{}, noSlot))
 		}
@@ -156,7 +166,7 @@ func (b *binder) assign(list tree.Node, table *source, in *level, branch int32) 
 		b.dependOnAll(item.derivation.Inputs, columns.Value)
 		b.expression(target.Get(tree.Indirection), in, columns.ValueSelection)
 		item.derivation.Inputs, item.derivation.Branch, item.derivation.Ordinal = b.take(mark), branch, ordinal
-		if at := b.written(table, target.Str(tree.Name), b.tokens.Span(b.tokenOf(target))); at != noSlot {
+		if at := b.writtenTarget(table, target); at != noSlot {
 			b.derive(at, item.derivation)
 		}
 		ordinal++
@@ -196,6 +206,7 @@ func (b *binder) onConflict(clause tree.Node, table *source, outer *level, branc
 	excluded := rowVariable(table, "excluded")
 	excluded.proposed = true
 	in.sources = append(in.sources, excluded)
+	b.surveyLevel(in)
 	b.in(facts.InUpdate, func() { b.assign(clause.Get(tree.TargetList), table, in, branch) })
 	b.in(facts.InWhere, func() { b.expression(clause.Get(tree.WhereClause), in, columns.RowFilter) })
 }
@@ -214,6 +225,7 @@ func (b *binder) mergeInto(node tree.Node, table *source, in *level) {
 	incoming := &level{outer: in.outer}
 	b.fromItem(node.Get(tree.SourceRelation), incoming)
 	in.sources = append(in.sources, incoming.sources...)
+	b.surveyLevel(in)
 	b.in(facts.InJoin, func() { b.expression(node.Get(tree.JoinCondition), in, columns.Join) })
 
 	outer, branch := b.clause, int32(0)

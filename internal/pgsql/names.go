@@ -225,6 +225,7 @@ func (b *binder) mention(found meaning, span facts.Span, access facts.Access, op
 		b.refer(b.asset(found.former), span, access, columns.Unresolved)
 	}
 	b.refer(at, span, access, columns.Inferred)
+	b.maySerial(found.asset.Name.Local, span)
 	if local := found.asset.Name.Local; b.env.Populated(facts.Name{Space: facts.SinkTable, Local: local}) {
 		b.gap(span, "a relation that is not defined, and may be a sink's", local)
 	}
@@ -356,14 +357,22 @@ func (b *binder) namedInString(constant tree.Node) {
 		b.refer(b.assetOnce(found.former), span, facts.Read, columns.Unresolved)
 	} else if found.defined() {
 		b.refer(b.assetOnce(found.asset), span, facts.Read, found.status)
-	} else if stem, serial := strings.CutSuffix(parts[len(parts)-1], "_seq"); serial {
-		var endings []string // it is table_column_seq, and either may have underscores
-		for i := range stem {
-			if stem[i] == '_' {
-				endings = append(endings, stem[:i], stem[i+1:])
-			}
+	} else {
+		b.maySerial(parts[len(parts)-1], span)
+	}
+}
+
+// maySerial leaves a gap for a relation that is not defined, if it is named like table_column_seq.
+func (b *binder) maySerial(local string, span facts.Span) {
+	stem, serial := strings.CutSuffix(local, "_seq")
+	gap := facts.Gap{Span: span, Reason: "the sequence of a serial column", Generated: true}
+	for i := 0; serial && i < len(stem); i++ {
+		if stem[i] == '_' { // either name may have underscores
+			gap.Names = append(gap.Names, stem[:i], stem[i+1:])
 		}
-		b.gap(span, "the sequence of a serial column", endings...)
+	}
+	if gap.Names != nil {
+		b.out.Gaps = append(b.out.Gaps, gap)
 	}
 }
 

@@ -210,6 +210,7 @@ func (b *binder) utility(node tree.Node) {
 		optional := node.Kind() == tree.ReindexStmt || node.Kind() == tree.AlterSeqStmt || node.Str(tree.Objtype) == "OBJECT_SEQUENCE"
 		found := b.find(child.Str(tree.Schemaname), child.Str(tree.Relname), loosely)
 		if found.missing && optional {
+			b.maySerial(child.Str(tree.Relname), b.nameSpan(child))
 			continue
 		}
 		at := b.mention(found, b.nameSpan(child), access, false)
@@ -222,13 +223,34 @@ func (b *binder) utility(node tree.Node) {
 			b.publish(&sequence)
 		}
 		token := 0
-		for privilege := range node.Each(tree.Privileges) {
-			names := privilege.Get(tree.Cols).Texts()
+		for list := range node.Descendants() {
+			if !list.Is(tree.Cols) && (!list.Has(tree.VaCols) || list.Get(tree.Relation) != child) {
+				continue
+			}
+			names := list.Texts()
+			if list.Has(tree.VaCols) {
+				names, token = list.Get(tree.VaCols).Texts(), b.nameToken(child)+1
+			}
 			for i, span := range b.listSpans(token, names) {
 				b.namedColumn(at, names[i], span, false)
 				token = b.tokens.Index(span.End)
 			}
 		}
+	}
+}
+
+// argumentTypes records the types by which a statement tells which routine it is about.
+func (b *binder) argumentTypes(statement tree.Node) {
+	mark := len(b.out.References)
+	for node := range statement.Descendants() {
+		if node.Is(tree.Objargs) {
+			for typeName := range node.Children() {
+				b.typeName(typeName)
+			}
+		}
+	}
+	for i := range b.out.References[mark:] {
+		b.out.References[mark+i].Access = facts.Mention
 	}
 }
 

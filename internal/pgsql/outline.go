@@ -73,6 +73,25 @@ func (c *compiler) compile(node tree.Node) {
 	}
 }
 
+// subject returns the relation or routine that the current statement makes, or adds to.
+func (c *compiler) subject() facts.Name {
+	root := rootOf(c.parsed)
+	if created := createdBy(root, c.searchPath); created.kind != "" {
+		return created.name
+	}
+	if root.Kind() == tree.CreateFunctionStmt {
+		return (&task{parsed: c.parsed, node: root, searchPath: c.searchPath}).routineOutline().Name
+	}
+	about := objectOf(root)
+	if root.Kind() == tree.CommentStmt {
+		about = newObject(root.Str(tree.Objtype), root.Get(tree.Object))
+	}
+	if about.local == "" {
+		return facts.Name{}
+	}
+	return facts.Name{Schema: c.searchPath.home(about.schema), Local: about.local}
+}
+
 // doBlock makes a step of each DDL statement in the block, and of each stretch of code between them.
 func (c *compiler) doBlock(node tree.Node) {
 	stretch, conditional := 0, c.conditional

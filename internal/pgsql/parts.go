@@ -186,6 +186,7 @@ func (b *binder) constraint(node tree.Node) {
 	}
 	if sort.kind == kindForeignKey {
 		b.references(part, node)
+		b.listedColumns(in.sources[0], b.seek(b.tokenOf(node.Get(tree.Pktable)), "set"), node.Get(tree.FkDelSetCols).Texts())
 	}
 
 	switch written := node.Str(tree.Conname); {

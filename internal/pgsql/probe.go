@@ -40,11 +40,17 @@ func (u *Unit) Complete(at plugin.Cursor, offered *plugin.Suggestions) {
 		return
 	}
 	g := guess{Cursor: at, around: &around, probe: probe{offered: offered}}
-	g.finish(at.Text[around.Start:offered.Span.Start] + marker + " " + at.Text[offered.Span.End:max(around.End, offered.Span.End)])
+	before, after := at.Text[around.Start:offered.Span.Start]+marker+" ", at.Text[offered.Span.End:max(around.End, offered.Span.End)]
+	if around.startsInstruction() {
+		g.try(before + ":= 0; " + after)
+	}
+	if !g.reached {
+		g.finish(before + after)
+	}
 
 	// There are too many functions and keywords to list before some letters are typed.
 	offered.Partial = len(offered.Typed) < 2
-	if last := around.before.Len() - 1; (!offered.Partial || offered.Typed != "" && !g.reached) && around.before.At(last).Kind == lex.Word && !around.before.Is(last-1, ".", "::") {
+	if last := around.before.Len() - 1; (!offered.Partial || offered.Typed != "" && (!g.reached || around.startsInstruction())) && around.before.At(last).Kind == lex.Word && !around.before.Is(last-1, ".", "::") {
 		for word := range strings.SplitSeq(keywords, ",") {
 			if plugin.Match(offered.Typed, word) == 0 {
 				offered.Add(plugin.Suggestion{Text: keyword(word, at.Text), Kind: plugin.SuggestKeyword, Rank: rankKeyword})
@@ -58,4 +64,3 @@ const keywords = "SELECT,FROM,WHERE,GROUP BY,HAVING,ORDER BY,LIMIT,OFFSET,DISTIN
 	"ASC,DESC,OVER,PARTITION BY,FILTER,INTERVAL,CURRENT_DATE,CURRENT_TIMESTAMP,INSERT INTO,VALUES,ON CONFLICT,DO NOTHING,DO UPDATE,UPDATE,SET,DELETE FROM,MERGE INTO,RETURNING," +
 	"CREATE,OR REPLACE,ALTER,DROP,TABLE,VIEW,MATERIALIZED VIEW,INDEX,SCHEMA,FUNCTION,TRIGGER,COLUMN,CONSTRAINT,ADD,RENAME,IF EXISTS,IF NOT EXISTS,CASCADE," +
 	"PRIMARY KEY,FOREIGN KEY,REFERENCES,UNIQUE,CHECK,DEFAULT,NOT NULL,COMMENT ON,TRUNCATE,BEGIN,COMMIT,DECLARE,RETURN,RETURNS,LANGUAGE"
-

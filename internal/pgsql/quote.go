@@ -1,15 +1,19 @@
 package pgsql
 
 import (
+	"slices"
 	"strings"
 
 	"forge-lsp/internal/pgsql/builtin"
 	"forge-lsp/internal/pgsql/lex"
 )
 
+// proceduralWords are reserved in PL/pgSQL alone.
+var proceduralWords = []string{"begin", "by", "declare", "execute", "foreach", "if", "loop", "strict", "while"}
+
 // Quote spells a name as SQL, with quotes only where they are needed.
 func Quote(name string) string {
-	if isWord(name) && !strings.ContainsAny(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") && !builtin.IsReserved(name) {
+	if isWord(name) && !strings.ContainsAny(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") && !builtin.IsReserved(name) && !slices.Contains(proceduralWords, name) {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`

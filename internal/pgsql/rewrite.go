@@ -8,7 +8,6 @@ import (
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/internal/pgsql/lex"
-	"forge-lsp/internal/pgsql/tree"
 )
 
 // A new name flows on through stars, CTEs and subqueries. It stops at a column
@@ -41,7 +40,8 @@ func Spell(r plugin.Renaming) string {
 func (u *Unit) Rename(at plugin.Cursor, first int, renaming plugin.Renaming) (all plugin.Rewrite, err error) {
 	text, explained := u.Steps[first].Span.Of(at.Text), map[facts.Span]bool{}
 	for i, step := range u.stepsOf(first) {
-		r := rewriter{binder: surveyed(step.Binder.(*task), text, at.See(first+i, step.Phase), (*binder).bind), Renaming: renaming, text: text}
+		catalog := at.See(first+i, step.Phase)
+		r := rewriter{binder: surveyed(step.Binder.(*task), text, catalog, (*binder).bind), Renaming: renaming, text: text, catalog: catalog}
 		err = cmp.Or(err, r.rewrite())
 		all.Edits, all.Also = append(all.Edits, r.Edits...), append(all.Also, r.Also...)
 		for _, reference := range r.out.References {
@@ -55,49 +55,15 @@ func (u *Unit) Rename(at plugin.Cursor, first int, renaming plugin.Renaming) (al
 }
 
 // RenameInQuery rewrites what BindQuery binds.
-func RenameInQuery(sql string, env plugin.Env, renaming plugin.Renaming) (plugin.Rewrite, error) {
+func RenameInQuery(sql string, env plugin.Catalog, renaming plugin.Renaming) (plugin.Rewrite, error) {
 	statement, problem := parseQuery(sql)
 	if problem != nil {
 		return plugin.Rewrite{}, nil //nolint:nilerr // it is a gap for the names in it
 	}
 	b := surveyed(&task{parsed: statement.Parsed}, statement.Span.Of(sql), env, func(b *binder) { b.bareQuery(rootOf(b.parsed), nil) })
-	r := rewriter{binder: b, Renaming: renaming, text: sql}
+	r := rewriter{binder: b, Renaming: renaming, text: sql, catalog: env}
 	err := r.rewrite()
 	return r.Rewrite, err
-}
-
-// unexplained refuses a statement that holds a name which binding has no use for. Only those without a query have such.
-func unexplained(root tree.Node, text string, explained map[facts.Span]bool, renaming plugin.Renaming) error {
-	surplus, other := map[string]int{}, map[tree.Node]bool{}
-	for node := range root.Descendants() {
-		switch {
-		case node.Kind() == tree.SelectStmt || operationKinds[node.Kind()] != "" || node.Kind() == tree.CreateFunctionStmt:
-			return nil
-		case node.Kind() == tree.AConst || node.Kind() == tree.DefElem || node.Is(tree.TypeNameField) || node.Is(tree.Funcname) || node.Is(tree.Schemaname) ||
-			node.Is(tree.Comment) || node.Kind() == tree.RoleSpec || node.Is(tree.Conname) || node.Is(tree.Newname) || node.Kind() == tree.CreateSchemaStmt:
-			for inner := range node.Descendants() {
-				other[inner] = true
-			}
-		case node.Kind() == tree.String && !other[node]:
-			surplus[node.Text()]++
-		}
-	}
-	var tokens lex.Tokens
-	tokens.Reset(text)
-	for _, old := range renaming.Stored {
-		count, at := surplus[old], facts.Span{}
-		for i := 0; i < tokens.Len() && count > 0; i++ {
-			if tokens.Spells(i, old) && (explained[tokens.Span(i)] || tokens.Is(i+1, ".") && tokens.Is(i+3, ".")) {
-				count--
-			} else if tokens.Spells(i, old) {
-				at = tokens.Span(i)
-			}
-		}
-		if count > 0 && at != (facts.Span{}) {
-			return plugin.Refuse(at, "a statement that is not analysed in full has the name %s", old)
-		}
-	}
-	return nil
 }
 
 // rewriter renames within one step.
@@ -105,7 +71,8 @@ type rewriter struct {
 	*binder
 	plugin.Renaming
 	plugin.Rewrite
-	text string
+	text    string
+	catalog plugin.Catalog
 	// roots are the statement's own symbols that get the new name.
 	roots map[slot]bool
 	// kept marks the columns that keep their name, though the one that they pass on loses it.
@@ -145,10 +112,10 @@ func (r *rewriter) rewrite() error {
 	r.editNames()
 	r.editOutputs()
 	r.editJoins()
-	if len(r.Edits) > 0 && len(r.New) > lex.MaxName {
-		return plugin.Refuse(r.Edits[0].Span, "PostgreSQL keeps only %d bytes of a name", lex.MaxName)
+	if len(r.Edits) > 0 {
+		err = cmp.Or(CheckName(r.New, r.Edits[0].Span), err)
 	}
-	return cmp.Or(err, r.checkShared(), r.checkNamespaces(), r.checkRows())
+	return cmp.Or(err, r.checkShared(), r.checkNamespaces(), r.checkKeys(), r.checkStrings())
 }
 
 // seed finds where the things to rename get their names, and returns those that the step defines.
@@ -285,6 +252,11 @@ func (r *rewriter) editOutputs() {
 			relabelled[item.output] = follows
 		}
 	}
+	for _, tag := range r.survey.tags {
+		if slices.ContainsFunc(edited, func(e plugin.Edit) bool { return e.Span == tag }) {
+			r.insert(tag.End, " "+keyword("AS", r.text)+" "+tag.Of(r.text))
+		}
+	}
 	for span, of := range r.survey.keys {
 		if relabelled[of] {
 			r.edit(span, Spell(r.Renaming))
@@ -300,7 +272,9 @@ func (r *rewriter) asWritten(item *selected) string {
 }
 
 func (r *rewriter) isField(at slot) bool {
-	return slices.ContainsFunc(r.survey.fields, func(field facts.Reference) bool { return field.Symbol == at })
+	return slices.ContainsFunc(slices.Concat(r.survey.fields, r.out.References), func(field facts.Reference) bool {
+		return field.Symbol == at || r.out.Symbols[field.Symbol].Namesake == at && field.Access.Named()
+	})
 }
 
 func (r *rewriter) isKey(item *output) bool {
@@ -310,47 +284,4 @@ func (r *rewriter) isKey(item *output) bool {
 		}
 	}
 	return false
-}
-
-// checkShared refuses a name that stands for the columns of several tables, as in a function that their triggers share.
-func (r *rewriter) checkShared() error {
-	edited := map[facts.Span]bool{}
-	for _, edit := range r.Edits {
-		edited[edit.Span] = true
-	}
-	for _, reference := range r.out.References {
-		symbol := r.out.Symbols[reference.Symbol]
-		if _, isKey := r.survey.keys[reference.Span]; r.routine != nil && !isKey && edited[reference.Span] && reference.Access.Named() && symbol.ID.IsColumn() &&
-			r.assets[symbol.Parent].Kind == facts.Table && !r.renamed(reference.Symbol) {
-			return plugin.Refuse(reference.Span, "a function uses %s for %s too", symbol.Name, r.out.Symbols[symbol.Parent].Name)
-		}
-	}
-	return nil
-}
-
-// checkNamespaces refuses to give two FROM items, or two CTEs, one name.
-func (r *rewriter) checkNamespaces() error {
-	for l := range r.survey.levels {
-		for _, cte := range l.ctes {
-			if l.ctes[r.New] != nil && r.renamed(cte.slot) {
-				return plugin.Refuse(r.out.Symbols[l.ctes[r.New].slot].Definition, "there is a CTE %s already", r.New)
-			}
-		}
-		for _, s := range l.sources {
-			if s.symbol != noSlot && r.renamed(s.symbol) && slices.ContainsFunc(l.sources, func(other *source) bool { return other.name == r.New }) {
-				return plugin.Refuse(r.Edits[0].Span, "the same FROM has another %s", r.New)
-			}
-		}
-	}
-	return nil
-}
-
-// checkRows refuses where a whole row is used and the column's name is in a string, as in to_jsonb(t) ->> 'name'.
-func (r *rewriter) checkRows() error {
-	for _, reference := range r.out.References {
-		if name := r.oldName(reference.Symbol); reference.Access == facts.ReadRow && r.renamed(reference.Symbol) && strings.Contains(r.text, "'"+name+"'") {
-			return plugin.Refuse(reference.Span, "a whole row is used, and the string '%s' may mean its column", name)
-		}
-	}
-	return nil
 }

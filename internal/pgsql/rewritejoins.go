@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -69,7 +70,9 @@ func (r *rewriter) spellOutJoin(first *usingJoin) bool {
 		}
 		for _, shared := range joins[i].shared {
 			if r.qualifierOf(shared[1]) == nil || r.qualifierOf(shared[2]) == nil ||
-				slices.ContainsFunc(r.out.References, func(use facts.Reference) bool { return use.Symbol == shared[0] && !use.Access.Named() }) {
+				slices.ContainsFunc(r.out.References, func(use facts.Reference) bool {
+					return use.Symbol == shared[0] && (!use.Access.Named() || use.Clause != facts.InJoin && !r.sameType(shared[1], shared[2]))
+				}) {
 				return false
 			}
 			for _, later := range r.survey.joins {
@@ -83,6 +86,21 @@ func (r *rewriter) spellOutJoin(first *usingJoin) bool {
 		r.spelledOut[join] = true
 	}
 	return true
+}
+
+// sameType reports whether two columns are declared alike. If not, the column that a join makes of them may have the type of either.
+func (r *rewriter) sameType(left, right slot) bool {
+	declared := func(at slot) string {
+		for !r.out.Physical(at) && r.out.Symbols[at].Namesake != noSlot {
+			at = r.out.Symbols[at].Namesake
+		}
+		if !r.out.Physical(at) {
+			return ""
+		}
+		column, _ := r.assets[r.out.Symbols[at].Parent].ColumnByKey(r.out.Symbols[at].ID.Key)
+		return cmp.Or(map[string]string{"serial": "integer", "bigserial": "bigint", "smallserial": "smallint"}[column.Type], column.Type)
+	}
+	return declared(left) != "" && declared(left) == declared(right)
 }
 
 // qualifierOf returns the FROM item that a column's value can be had from, or nil.

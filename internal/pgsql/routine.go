@@ -215,9 +215,12 @@ func (b *binder) createRoutine(node tree.Node) {
 		}
 	}
 	asset.Holds = slices.DeleteFunc(b.holdsSince(0, facts.Hold{Pins: true}), func(h facts.Hold) bool { return h.On.Asset == asset.ID })
-	asset.Holds = append(asset.Holds, schemaHold(asset.Name.Schema))
+	asset.Holds = append(asset.Holds, schemaHold(asset.Name.Schema), facts.Hold{On: columns.ID{Asset: definitionID(b.id)}, Container: true})
 	b.publish(asset)
 }
+
+// definitionID is held by a routine for as long as it has one definition, so that the body finds it under any later name.
+func definitionID(step columns.AssetID) columns.AssetID { return "\x01definition\x00" + step }
 
 // allOverloads returns the routines that a bare name may mean, and those that it used to.
 func (b *binder) allOverloads(schema, local string) (present, former []*facts.Asset) {

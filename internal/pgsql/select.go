@@ -269,6 +269,11 @@ func (b *binder) plainSelect(node tree.Node, outer *level, into *scope) {
 	for definition := range node.Each(tree.WindowClause) {
 		b.namedWindow(definition.Str(tree.Name), in) // even an unused one has its names resolved
 	}
+	for clause := range node.Each(tree.LockingClauseField) {
+		for locked := range clause.Each(tree.LockedRels) {
+			b.mentionSource(in.source("", locked.Str(tree.Relname)), b.nameSpan(locked))
+		}
+	}
 	b.holdPrimaryKeys(grouped, in)
 	b.limits(node, in)
 	b.deriveRows(into, mark)

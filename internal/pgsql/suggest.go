@@ -2,7 +2,6 @@ package pgsql
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -44,20 +43,25 @@ func (b *binder) suggestValue(d dotted, in *level) {
 			b.offer(s.name, plugin.Suggestion{Kind: plugin.SuggestLocal, Detail: b.whatIs(s), Rank: depth})
 		}
 	}
-	if b.routine != nil && !b.routine.hidden {
-		for f := b.routine.frame; f != nil; f = f.outer {
-			for _, name := range slices.Sorted(maps.Keys(f.variables)) {
-				if isWord(name) {
-					b.offer(name, plugin.Suggestion{Kind: plugin.SuggestVariable, Rank: rankNear})
-				}
-			}
-		}
-	}
+	b.suggestVariables()
 	if d.name == marker {
 		b.suggestConditions(d.token, in)
 	}
 	if d.name == marker && b.probe.offered.Typed != "" && !b.probe.offered.Near {
 		b.suggestFunctions("", false)
+	}
+}
+
+func (b *binder) suggestVariables() {
+	if b.routine == nil || b.routine.hidden {
+		return
+	}
+	for f := b.routine.frame; f != nil; f = f.outer {
+		for name := range f.variables {
+			if isWord(name) {
+				b.offer(name, plugin.Suggestion{Kind: plugin.SuggestVariable, Rank: rankNear})
+			}
+		}
 	}
 }
 

@@ -21,6 +21,8 @@ type survey struct {
 	// These are the names that stand for an output: keys of ORDER BY, and fields of a record.
 	keys   map[facts.Span]*output
 	fields []facts.Reference
+	// tags are the columns after which XML elements and attributes are named.
+	tags []facts.Span
 	// sorted marks the set operations with an ORDER BY, which needs the names of their first arm.
 	sorted map[*scope]bool
 }
@@ -109,6 +111,14 @@ func (b *binder) surveyOutputs(into *scope, outputs []output) {
 			return other.definition == item.definition && other.starred != item.starred
 		})
 		b.survey.outputs = append(b.survey.outputs, &selected{item, into, b.survey.moved(item.definition), b.survey.moved(item.derivation.Expression), into.branch == 0, alone})
+	}
+}
+
+func (b *binder) surveyTags(xml tree.Node) {
+	for argument := range xml.Each(tree.NamedArgs) {
+		if b.survey != nil && !argument.Has(tree.Name) {
+			b.survey.tags = append(b.survey.tags, b.survey.moved(b.nameSpan(argument)))
+		}
 	}
 }
 

@@ -189,7 +189,7 @@ func (b *binder) functionOutputs(call, definitions tree.Node, scalarName string,
 		}
 		if position := len(outputs); returns.row != nil && position < len(returns.row.Columns) {
 			attribute := returns.row.Columns[position]
-			item.attribute = b.column(b.assetOnce(returns.row), attribute.Key, attribute.Name) + 1
+			item.attribute, item.keyed = b.column(b.assetOnce(returns.row), attribute.Key, attribute.Name)+1, strings.Contains(label(call), "populate_record")
 		}
 		outputs = append(outputs, item)
 	}
@@ -198,6 +198,7 @@ func (b *binder) functionOutputs(call, definitions tree.Node, scalarName string,
 		for definition := range definitions.Children() {
 			b.typeName(definition.Get(tree.TypeNameField))
 			add(definition.Str(tree.Colname), b.nameSpan(definition))
+			outputs[len(outputs)-1].keyed = strings.Contains(label(call), "record")
 		}
 		return outputs
 	}
@@ -249,7 +250,9 @@ func (b *binder) documentTable(item tree.Node, in *level) *source {
 				b.dependOnAll(document, columns.Value)
 				b.operands(definition, in, columns.Value)
 				derivation := columns.Derivation{Inputs: b.take(mark), Expression: b.expressionSpan(definition), Category: columns.CategoryExpression}
-				outputs = append(outputs, output{name: columnName, definition: span, namesake: noSlot, derivation: derivation})
+				outputs = append(outputs, output{
+					name: columnName, definition: span, namesake: noSlot, derivation: derivation, keyed: !definition.Has(tree.Pathspec) && !definition.Has(tree.Colexpr),
+				})
 			}
 		}
 		for definition := range list.Children() { // nested columns come after their siblings

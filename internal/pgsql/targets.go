@@ -25,6 +25,8 @@ type output struct {
 	slot slot
 	// unnamed means that it is an expression with no alias.
 	unnamed bool
+	// keyed means that its name may pick its value out of a document.
+	keyed bool
 }
 
 func (b *binder) targets(list tree.Node, in *level) []output {
@@ -148,6 +150,7 @@ func (b *binder) expandComposite(value tree.Node, in *level) []output {
 		span = b.tokens.Range(first-1, last+1)
 	}
 	if row := b.rowNamedBy(argument, in); row != nil && value.Get(tree.Indirection).Len() == 1 {
+		b.mentionSource(row, b.nameSpan(argument))
 		return b.expand([]*source{row}, star, span)
 	}
 	if record := b.variableNamedBy(argument, in); record != nil && value.Get(tree.Indirection).Len() == 1 {

@@ -24,6 +24,10 @@ type Options struct {
 	Repeats bool
 	// Teardown means that the file is named as one that removes everything.
 	Teardown bool
+	// Yields is set for a database's catalog, as for a plugin.Step.
+	Yields uint8
+	// Ignores are silenced throughout.
+	Ignores []facts.Code
 	// Start is the search path that the file starts with, and After the one that
 	// each of its includes leaves. Where there is none, the path stays as it is.
 	Start *SearchPath
@@ -94,6 +98,8 @@ type task struct {
 	reconnected bool
 	// runsResult means that psql runs its rows as SQL.
 	runsResult bool
+	// guard is what a statement of a catalog is about. The step does nothing if the workspace defines that itself.
+	guard facts.Name
 }
 
 // own returns the parse that the task's node is in.
@@ -196,7 +202,7 @@ func Compile(parsed *script.Script, options Options, previous *Unit) *Unit {
 		if down < 0 && (options.Undo || parsed.StartsDown(c.index)) {
 			down = len(c.Steps)
 		}
-		c.ignores, c.parsed = parsed.Ignores(c.index), parsed.Substituted(c.index, c.variables)
+		c.ignores, c.parsed = append(parsed.Ignores(c.index), options.Ignores...), parsed.Substituted(c.index, c.variables)
 		c.undone, c.conditional = down >= 0, c.branches > 0
 		if c.parsed.Problem != nil {
 			c.broken()
@@ -258,7 +264,10 @@ func rootOf(parsed *script.Parsed) tree.Node {
 func (c *compiler) add(t task, phase plugin.Phase, declare func(*task) []plugin.Declaration) {
 	t.parsed, t.searchPath, t.fragment, t.conditional = c.parsed, c.searchPath, c.fragment, c.conditional
 	t.uncertain, t.reconnected = c.uncertain && c.conditional, c.reconnected
-	step := plugin.Step{Span: c.statement.Span, Phase: phase, Ignores: c.ignores, Repeats: c.options.Repeats}
+	step := plugin.Step{Span: c.statement.Span, Phase: phase, Ignores: c.ignores, Repeats: c.options.Repeats, Yields: c.options.Yields}
+	if c.options.Yields > 0 {
+		t.guard = c.subject()
+	}
 	if old := c.reusable[t]; old != nil {
 		step.Binder, step.Declares = old.Binder, old.Declares
 	} else {

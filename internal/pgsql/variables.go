@@ -238,7 +238,11 @@ func (b *binder) checkField(of place, span facts.Span, access facts.Access) (sto
 		case len(of.rows) == 0 && i < 0:
 			b.guess(s, of.field, span)
 		case len(of.rows) == 0:
-			b.surveyField(s.columns[i], span)
+			shown := s.columns[i]
+			if version, set := b.routine.current[of]; set && b.out.Symbols[version].Namesake != noSlot { // several queries may have filled it
+				shown.slot = b.out.Symbols[version].Namesake
+			}
+			b.surveyField(shown, span)
 		case i < 0:
 			stored = append(stored, b.guess(s, of.field, span))
 		default:

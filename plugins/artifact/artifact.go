@@ -135,6 +135,9 @@ func (m *model) declarations(file string) []plugin.Declaration {
 	if m == m.file.models[0] {
 		names = append(names, fileName(file))
 	}
+	if logical := m.logical(); logical != m.Name {
+		names = append(names, urnName(logical))
+	}
 	if m.Namespace != "" {
 		names = append(names, namespaceName(m.Namespace))
 	}

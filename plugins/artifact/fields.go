@@ -21,6 +21,8 @@ type member struct {
 	owner *model
 }
 
+var pointerToken = strings.NewReplacer("~", "~0", "/", "~1", "%", "%25", " ", "%20").Replace
+
 func unescapePointer(token string) string {
 	if unescaped, err := url.PathUnescape(token); err == nil {
 		token = unescaped
@@ -37,6 +39,9 @@ func (b *builder) follow(from *model, ref string) placed {
 	var candidates []*model
 	if base == "" || base == from.Namespace {
 		candidates = []*model{from, from.file.models[0]}
+		if strings.Contains(from.Name, "#") { // with no $id of its own, # is the root
+			slices.Reverse(candidates)
+		}
 	}
 	if urn, isURN := graph.ParseURN(base); isURN {
 		candidates = append(candidates, modelOf(pick(b.env.Declared(urnName(urn.Logical)), urn)))

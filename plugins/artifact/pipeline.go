@@ -167,6 +167,9 @@ func (b *builder) bindPipeline() {
 		paths, role := []literal{n.Condition}, columns.Join
 		if n.Kind == "filter" {
 			paths, role = nil, columns.RowFilter
+			if strings.Contains(n.Condition.Text, `['`) || strings.Contains(n.Condition.Text, `["`) {
+				b.out.Gaps = append(b.out.Gaps, facts.Gap{Span: n.Condition.Span, Reason: "a path with a name in brackets", Names: []string{facts.AnyField}})
+			}
 			for _, at := range conditionPath.FindAllStringIndex(n.Condition.Text, -1) {
 				if n.Condition.Text[at[0]] == '$' {
 					paths = append(paths, n.Condition.part(b.text, at[0], at[1]))

@@ -35,6 +35,7 @@ func (u *unit) Rename(at plugin.Cursor, _ int, renaming plugin.Renaming) (plugin
 		r.builder = newBuilder(t.model, at.Text, at.See(i, step.Phase))
 		t.run(r.builder)
 		r.paths()
+		err = cmp.Or(err, r.checkCopies())
 		if t.artifact == nil || i+1 < len(u.steps) && u.steps[i+1].Binder.(*task).model == t.model {
 			continue // the rest is done once for each artifact
 		}
@@ -94,13 +95,22 @@ func (r *renamer) paths() {
 	}
 }
 
+// checkCopies refuses a field that a Mapping passes on within a whole object, since its target would get the new name.
+func (r *renamer) checkCopies() error {
+	for _, reference := range r.out.References {
+		if r.Kind == kindMapping && reference.Access == facts.ReadRow && r.renames(r.out.Symbols[reference.Symbol].ID) {
+			return plugin.Refuse(reference.Span, "a Mapping copies the object that the field is in")
+		}
+	}
+	return nil
+}
+
 // pointers rewrites each $ref that goes through a renamed field.
 func (r *renamer) pointers(s *shape) {
 	r.eachPointer(s, func(pointer *shape, holder placed, name string, end int) {
 		if i := slices.IndexFunc(holder.Fields, func(f *field) bool { return f.Name == name }); i >= 0 && r.renames(idOf(member{holder.Fields[i], holder.owner})) {
 			start := strings.LastIndexByte(pointer.Ref[:end], '/') + 1
-			token := strings.NewReplacer("~", "~0", "/", "~1", "%", "%25", " ", "%20").Replace(r.New)
-			r.Edits = append(r.Edits, plugin.Edit{Span: literal{pointer.Ref, pointer.Pointer}.part(r.text, start, end).Span, Text: escaped(token)})
+			r.Edits = append(r.Edits, plugin.Edit{Span: literal{pointer.Ref, pointer.Pointer}.part(r.text, start, end).Span, Text: escaped(pointerToken(r.New))})
 		}
 	})
 }
@@ -288,7 +298,7 @@ func (r *renamer) source() error {
 			request.Local = bound.Symbols[result].Definition
 		}
 	}
-	rewrite, err := pgsql.RenameInQuery(r.query(), r.env, request)
+	rewrite, err := pgsql.RenameInQuery(r.query(), r.env.(plugin.Catalog), request)
 	for _, edit := range rewrite.Edits {
 		r.Edits = append(r.Edits, plugin.Edit{Span: r.outward(edit.Span), Text: escaped(edit.Text)})
 	}

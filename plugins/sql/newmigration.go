@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/internal/pgsql"
 	"forge-lsp/internal/pgsql/lex"
@@ -68,10 +69,7 @@ func renameStatements(change plugin.Migration) (up, down []string, err error) {
 		}
 		up, down = append(up, replacing(restated[1])), append(down, replacing(restated[0]))
 	}
-	if len(change.New) > lex.MaxName {
-		return nil, nil, fmt.Errorf("PostgreSQL keeps only %d bytes of a name", lex.MaxName)
-	}
-	return up, down, nil
+	return up, down, pgsql.CheckName(change.New, facts.Span{})
 }
 
 var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)

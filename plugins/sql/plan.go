@@ -32,6 +32,9 @@ func (Plugin) Plan(files []plugin.Outline) plugin.Plan {
 		if p.files[file.Path] = file; file.SearchPath != nil && isSQL(file.Path) {
 			p.change(file.Path, func(s *setting) { s.fallback = pgsql.NewSearchPath(file.SearchPath) })
 		}
+		if file.Accepted && isSQL(file.Path) {
+			p.change(file.Path, func(s *setting) { s.accepted = true })
+		}
 	}
 	for _, file := range files {
 		if text, isTool := file.Traits.(toolFile); isTool && !file.Guest && isSqitchPlan(file.Path) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"forge-lsp/analysis/config"
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
@@ -66,7 +67,7 @@ type traits struct {
 
 // setting is what Plan finds out about a file from the files around it.
 type setting struct {
-	undo, repeats bool
+	undo, repeats, accepted bool
 	// fallback is the search path of the workspace's settings, and paths those that includes lead to, as JSON.
 	fallback pgsql.SearchPath
 	paths    string
@@ -84,6 +85,12 @@ type unit struct {
 func compile(file string, parsed *script.Script, in setting, previous *unit) *unit {
 	options := pgsql.Options{Path: file, Undo: in.undo || isUndo(file), Teardown: isTeardown(file), Default: in.fallback}
 	options.Repeats = in.repeats || strings.HasPrefix(path.Base(file), "R__")
+	if in.accepted {
+		options.Ignores = []facts.Code{facts.DynamicSQL}
+	}
+	if path.Base(file) == config.CatalogName { // a live one is newer than one in a file
+		options.Yields = map[bool]uint8{true: 1, false: 2}[path.Dir(file) == config.CatalogFolder]
+	}
 	options.Start, options.After = decodePaths(in.paths)
 	var earlier *pgsql.Unit
 	if previous != nil {
