@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/duckdb/duckdb-go/v2"
-
 	"forge-lsp/analysis"
 )
 
@@ -47,11 +45,10 @@ func (s *Store) Save(ctx context.Context, root string, saved *analysis.Snapshot)
 	summarising.Go(func() { files() })
 	defer summarising.Wait()
 	return s.batch(ctx, ctx, readWrite, func(connection *sql.Conn) error {
-		r.writer = writer{ctx: ctx, connection: connection, appenders: map[string]*duckdb.Appender{}}
-		return transaction(ctx, connection, func() error {
+		r.writer = newWriter(ctx, connection)
+		return r.transact(func(*writer) error {
 			r.write(files())
-			r.flush()
-			return r.err
+			return nil
 		})
 	})
 }
@@ -121,12 +118,8 @@ func (r *revision) compare(files []*source, gone map[string]*storedFile) (change
 
 // enterWorkspace finds the workspace of the root, or makes it if there is anything to store.
 func (r *revision) enterWorkspace(create bool) bool {
-	root := validText(r.root)
-	r.err = each(r.ctx, r.connection, `SELECT workspace_id FROM workspaces WHERE root = ?`, []any{root}, []any{&r.workspace}, func() {})
-	if r.owner = r.workspace; r.workspace == "" && create {
-		r.workspace = randomID()
-		r.owner = r.workspace
-		r.add("workspaces", filepath.Base(root), root, "", r.started)
+	if !r.enter(r.root) && create {
+		r.create(r.root, filepath.Base(r.root), "")
 	}
 	r.exec(`CREATE TEMP TABLE moved (file_id TEXT, cache_key TEXT)`)
 	return r.workspace != ""

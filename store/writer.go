@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/go-json-experiment/json"
@@ -30,6 +32,56 @@ type writer struct {
 	err        error
 }
 
+func newWriter(ctx context.Context, connection *sql.Conn) writer {
+	return writer{ctx: ctx, connection: connection, appenders: map[string]*duckdb.Appender{}}
+}
+
+// read runs work as one batch that cannot write.
+func (s *Store) read(ctx context.Context, work func(*writer) error) error {
+	return s.batch(ctx, ctx, readOnly, func(connection *sql.Conn) error {
+		w := newWriter(ctx, connection)
+		err := work(&w)
+		return cmp.Or(w.err, err)
+	})
+}
+
+// write runs work as one batch and one transaction.
+func (s *Store) write(ctx context.Context, work func(*writer) error) error {
+	return s.batch(ctx, ctx, readWrite, func(connection *sql.Conn) error {
+		w := newWriter(ctx, connection)
+		return w.transact(work)
+	})
+}
+
+// transact commits what work does, unless it or the writer fails.
+func (w *writer) transact(work func(*writer) error) error {
+	return transaction(w.ctx, w.connection, func() error {
+		err := work(w)
+		w.flush()
+		return cmp.Or(w.err, err)
+	})
+}
+
+// enter makes the workspace at root the writer's own, and reports whether there is one.
+func (w *writer) enter(root string) bool {
+	id := ""
+	w.each(`SELECT workspace_id FROM workspaces WHERE root = ?`, []any{&id}, func() {}, validText(root))
+	w.workspace, w.owner = id, id
+	return id != ""
+}
+
+func (w *writer) enterOrCreate(root string) {
+	if !w.enter(root) {
+		w.create(root, filepath.Base(root), "")
+	}
+}
+
+func (w *writer) create(root, name, description string) {
+	w.workspace = randomID()
+	w.owner = w.workspace
+	w.add("workspaces", name, root, description, time.Now())
+}
+
 // exec runs SQL in which $1, if used, is the workspace.
 func (w *writer) exec(statement string, arguments ...any) {
 	if w.flush(); w.err == nil {
@@ -37,9 +89,9 @@ func (w *writer) exec(statement string, arguments ...any) {
 	}
 }
 
-func (w *writer) each(query string, targets []any, visit func()) {
+func (w *writer) each(query string, targets []any, visit func(), arguments ...any) {
 	if w.flush(); w.err == nil {
-		w.err = each(w.ctx, w.connection, query, w.bind(query, nil), targets, visit)
+		w.err = each(w.ctx, w.connection, query, w.bind(query, arguments), targets, visit)
 	}
 }
 
