@@ -157,8 +157,8 @@ func (s *Snapshot) copyIn(child *Entity, id columns.ID) (columns.ID, bool) {
 
 // describeHold points at the place where a holder uses what it holds, or else at its name.
 func (s *Snapshot) describeHold(holder, held columns.ID) Related {
-	related := Related{s.DefinitionOf(holder), s.Phrase(holder), "depends on " + s.Name(held), holder, ViaRead}
 	site := s.Entity(holder.Asset).Definition
+	related := Related{s.DefinitionOf(holder), s.Phrase(holder) + site.File.whereabouts(), "depends on " + s.Name(held), holder, ViaRead}
 	if u, found := site.use(held, func(use) bool { return true }); found {
 		if related.Via = s.via(u, held); u.Span != (facts.Span{}) {
 			related.Location = u.location()

@@ -23,10 +23,13 @@ func (j Journal) file(c *Client, logical string) string {
 	return filepath.Join(string(j), fmt.Sprintf("%x.json", sha256.Sum256([]byte(c.Address.String()+"\x00"+logical))))
 }
 
-// Resume returns the rest of an interrupted cascade from a target that is gone, if there is one.
-func (j Journal) Resume(c *Client, g *Graph, logical string) (plan Deletion, found bool, err error) {
+// Plan applies the rules to an artifact of a graph. If that is gone, it finds the rest of an interrupted cascade from it.
+func (j Journal) Plan(c *Client, g *Graph, logical string, cascade bool) (plan Deletion, found bool, err error) {
+	if target := g.Artifacts[logical]; target != nil {
+		return planDeletion(target, cascade), true, nil
+	}
 	data, err := os.ReadFile(j.file(c, logical))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || !cascade {
 		return plan, false, nil
 	}
 	var planned []struct {

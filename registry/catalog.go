@@ -42,7 +42,7 @@ const catalogStamp = `
 		UNION ALL SELECT a.xmin FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class c ON c.oid = attrelid WHERE attrelid >= 16384 AND attnum > 0 AND relpersistence <> 't'
 		UNION ALL SELECT xmin FROM pg_catalog.pg_rewrite UNION ALL SELECT xmin FROM pg_catalog.pg_proc WHERE oid >= 16384
 		UNION ALL SELECT xmin FROM pg_catalog.pg_constraint UNION ALL SELECT xmin FROM pg_catalog.pg_trigger UNION ALL SELECT xmin FROM pg_catalog.pg_enum
-		UNION ALL SELECT xmin FROM pg_catalog.pg_type WHERE typtype = 'd' UNION ALL SELECT xmin FROM pg_catalog.pg_namespace
+		UNION ALL SELECT xmin FROM pg_catalog.pg_type WHERE typtype = 'd' UNION ALL SELECT xmin FROM pg_catalog.pg_namespace UNION ALL SELECT xmin FROM pg_catalog.pg_policy
 		UNION ALL SELECT xmin FROM pg_catalog.pg_description WHERE objoid >= 16384) AS rows`
 
 // MirrorCatalog returns a mirror, below parent, of a database's catalog.

@@ -1,5 +1,5 @@
 -- Each row is one statement that makes a part of the database, in an order in which names resolve.
--- Views come last, each after those that it reads.
+-- Each view comes after those that it reads.
 WITH RECURSIVE schemas AS (
     SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
 ), relations AS (
@@ -40,6 +40,13 @@ WITH RECURSIVE schemas AS (
   UNION ALL
     SELECT 6, 0, name || tgname, pg_get_triggerdef(t.oid)
     FROM pg_trigger t JOIN relations r ON r.oid = tgrelid WHERE NOT tgisinternal AND tgparentid = 0
+  UNION ALL
+    SELECT 6, 1, name || polname, format('CREATE POLICY %I ON %s%s%s', polname, name,
+           ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
+    FROM pg_policy JOIN relations r ON r.oid = polrelid
+  UNION ALL
+    SELECT 6, 2, name || rulename, rtrim(pg_get_ruledef(w.oid), ';')
+    FROM pg_rewrite w JOIN relations r ON r.oid = ev_class WHERE rulename <> '_RETURN'
   UNION ALL
     SELECT 7, 0, name || lpad(objsubid::text, 5),
            format('COMMENT ON %s %s%s IS %L', CASE WHEN objsubid > 0 THEN 'COLUMN' WHEN relkind = 'v' THEN 'VIEW' WHEN relkind = 'm' THEN 'MATERIALIZED VIEW' ELSE 'TABLE' END,

@@ -30,8 +30,7 @@ type Kept struct {
 	HeldBy  []string
 }
 
-// PlanDeletion applies the rules to an artifact of a graph.
-func PlanDeletion(target *Artifact, cascade bool) Deletion {
+func planDeletion(target *Artifact, cascade bool) Deletion {
 	plan := Deletion{Blockers: holding.Blockers(target), Deletes: []*Artifact{target}}
 	if len(plan.Blockers) > 0 || !cascade {
 		return plan

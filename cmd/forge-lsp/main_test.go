@@ -22,6 +22,9 @@ var update = flag.Bool("update", false, "rewrite the expected output in testdata
 const testdata = "../../testdata"
 
 func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) != "forge-lsp" {
+		_ = os.Setenv("FORGE_LSP_SETTINGS", os.DevNull) // not the user's
+	}
 	testscript.Main(m, map[string]func(){"forge-lsp": main})
 }
 
@@ -171,11 +174,13 @@ func play(t *testing.T, client *lspclient.Client, home, transcript string) strin
 }
 
 // TestCommands runs the scripts in testdata/commands. $EXAMPLE and $TRAPS name the shared workspaces.
-func TestCommands(t *testing.T) {
+func TestCommands(t *testing.T) { testscript.Run(t, scripts(t, "commands")) }
+
+func scripts(t *testing.T, folder string) testscript.Params {
 	shared, err := filepath.Abs(testdata)
 	must(t, err)
-	testscript.Run(t, testscript.Params{
-		Dir:           testdata + "/commands",
+	return testscript.Params{
+		Dir:           filepath.Join(testdata, folder),
 		UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("DATAFORGE_HOME", filepath.Join(env.WorkDir, "home"))
@@ -195,5 +200,5 @@ func TestCommands(t *testing.T) {
 				}
 			},
 		},
-	})
+	}
 }

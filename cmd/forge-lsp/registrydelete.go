@@ -63,13 +63,12 @@ func (d *remoteDeletion) plan(ctx context.Context, cascade bool) error {
 	if err != nil {
 		return err
 	}
-	if target := all.Artifacts[d.logical]; target != nil {
-		d.deletion = registry.PlanDeletion(target, cascade)
-		err = d.findBlockers(ctx)
-	} else if rest, interrupted, failure := d.journal.Resume(d.Client, all, d.logical); interrupted && cascade {
-		d.deletion, err = rest, failure
-	} else {
+	var found bool
+	if d.deletion, found, err = d.journal.Plan(d.Client, all, d.logical, cascade); !found {
 		return fmt.Errorf("the registry does not have %s", d.logical)
+	}
+	if all.Artifacts[d.logical] != nil {
+		err = d.findBlockers(ctx)
 	}
 	for _, planned := range d.deletion.Deletes {
 		d.result.Deletes = append(d.result.Deletes, planned.Logical)

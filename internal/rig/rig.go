@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
 )
 
@@ -32,34 +31,4 @@ func Unavailable(t testing.TB, why string) {
 		t.Fatal(why)
 	}
 	t.Skip(why)
-}
-
-// Postgres starts a scratch server that listens only on a socket of its own, and returns its connection string.
-func Postgres(t testing.TB) string {
-	t.Helper()
-	initdb := Program(t, "initdb")
-	folder, err := os.MkdirTemp("", "pg") // a test's own folder is too long for a socket
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	attributes := &syscall.SysProcAttr{}
-	if os.Geteuid() == 0 { // which PostgreSQL refuses
-		const nobody = 65534
-		attributes.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-		if err := os.Chown(folder, nobody, nobody); err != nil {
-			t.Fatal(err)
-		}
-	}
-	run := func(program string, arguments ...string) {
-		command := exec.Command(filepath.Join(filepath.Dir(initdb), program), append(arguments, "-D", "data")...)
-		command.Dir, command.SysProcAttr = folder, attributes
-		if out, err := command.CombinedOutput(); err != nil {
-			Unavailable(t, program+" failed: "+err.Error()+"\n"+string(out))
-		}
-	}
-	run("initdb", "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C")
-	run("pg_ctl", "start", "--wait", "--log=log", "-o", "-c listen_addresses= -c fsync=off -c port=5432 -k "+folder)
-	t.Cleanup(func() { run("pg_ctl", "stop", "--mode=immediate") })
-	return "host=" + folder + " port=5432 user=postgres dbname=postgres sslmode=disable"
 }
