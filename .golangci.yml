@@ -34,7 +34,7 @@ linters:
             - {pkg: forge-lsp/lsp, desc: plugins see only the contract}
             - {pkg: os$, desc: plugins do no I/O}
         edges:
-          files: ["**/lsp/*.go", "**/store/*.go", "!$test"]
+          files: ["**/lsp/*.go", "**/store/*.go", "**/registry/*.go", "!$test"]
           deny:
             - {pkg: forge-lsp/plugins, desc: only cmd names concrete plugins}
             - {pkg: forge-lsp/internal, desc: only cmd names concrete plugins}

@@ -21,6 +21,7 @@ const (
 	artifactCount = 50_000
 	memberCount   = 10_000
 	edgesEach     = 4
+	allURN        = "urn:core:city:bench:datastructure:mobility:All"
 )
 
 func elementURN(n int) string {
@@ -28,15 +29,15 @@ func elementURN(n int) string {
 }
 
 // writeArtifacts makes Elements that each refer to later ones at random, and a
-// DataStructure that alone holds the first memberCount of them.
-func writeArtifacts(root string) error {
+// DataStructure that alone holds the first so many of them.
+func writeArtifacts(root string, count, held int) error {
 	random := rand.New(rand.NewPCG(1, 1))
 	var members []string
-	for n := range artifactCount {
+	for n := range count {
 		var properties []string
-		end := artifactCount
-		if n < memberCount {
-			end, members = memberCount, append(members, fmt.Sprintf(`"m%d": {"$ref": %q}`, n, elementURN(n)))
+		end := count
+		if n < held {
+			end, members = held, append(members, fmt.Sprintf(`"m%d": {"$ref": %q}`, n, elementURN(n)))
 		}
 		for i := range edgesEach {
 			properties = append(properties, fmt.Sprintf(`"link%d": {"$ref": %q}`, i, elementURN(min(n+1+random.IntN(end-n), end-1))))
@@ -49,12 +50,12 @@ func writeArtifacts(root string) error {
 		}
 	}
 	return os.WriteFile(filepath.Join(root, "all.json"),
-		fmt.Appendf(nil, `{"$id": "urn:core:city:bench:datastructure:mobility:All", "$defs": {%s}}`, strings.Join(members, ",\n")), 0o600)
+		fmt.Appendf(nil, `{"$id": %q, "$defs": {%s}}`, allURN, strings.Join(members, ",\n")), 0o600)
 }
 
 // timeArtifacts times the commands as processes, and the queries on a snapshot in memory.
 func timeArtifacts(root string) error {
-	if err := writeArtifacts(root); err != nil {
+	if err := writeArtifacts(root, artifactCount, memberCount); err != nil {
 		return err
 	}
 	for _, command := range []string{"check", "index"} {

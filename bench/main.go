@@ -28,6 +28,7 @@ var (
 	lemmy     = flag.String("lemmy", "", "a checkout of LemmyNet/lemmy")
 	job       = flag.String("job", "", "a checkout of gregrahn/join-order-benchmark")
 	artifacts = flag.Bool("artifacts", true, "time a generated graph of artifacts")
+	dsn       = flag.String("dsn", "", "an empty PostgreSQL database, to time a registry in")
 	python    = flag.String("python", "python3", "a Python that has sqlglot; empty leaves sqlglot out")
 	copies    = flag.Int("copies", 150, "the size of the large workspace")
 	keep      = flag.String("keep", "", "build the workspaces in this folder, and leave them there")
@@ -42,6 +43,9 @@ func main() {
 }
 
 func run() (err error) {
+	if *binary, err = filepath.Abs(*binary); err != nil {
+		return err
+	}
 	scratch := *keep
 	if scratch == "" {
 		if scratch, err = os.MkdirTemp("", "forge-lsp-bench"); err != nil {
@@ -57,6 +61,7 @@ func run() (err error) {
 		{*mimic != "", func() error { return timeMIMIC(scratch) }},
 		{*lemmy != "", func() error { return timeMigrations(*lemmy) }},
 		{*job != "", func() error { return scoreCompletion(*job) }},
+		{*dsn != "", func() error { return timeRegistry(*dsn, filepath.Join(scratch, "registry")) }},
 		{*artifacts, func() error { return timeArtifacts(filepath.Join(scratch, "artifacts")) }},
 	} {
 		if err = os.Setenv("DATAFORGE_HOME", filepath.Join(scratch, fmt.Sprint("home", i))); err == nil && part.wanted {
@@ -156,11 +161,15 @@ func rounded(d time.Duration) string {
 }
 
 // timeCommand times whole processes.
-func timeCommand(runs int, program string, arguments ...string) (result timing, err error) {
+func timeCommand(runs int, program string, arguments ...string) (timing, error) {
+	return timeIn("", runs, program, arguments...)
+}
+
+func timeIn(folder string, runs int, program string, arguments ...string) (result timing, err error) {
 	var durations []time.Duration
 	for range runs {
 		command := exec.Command(program, arguments...)
-		command.Stderr = os.Stderr
+		command.Dir, command.Stderr = folder, os.Stderr
 		start := time.Now()
 		if result.output, err = command.Output(); err != nil {
 			return result, fmt.Errorf("%s %s: %w", program, arguments[0], err)
