@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -50,8 +48,7 @@ func randomCursors(client *lspclient.Client, count int) []lspclient.Object {
 // timeEditor times round trips to the server, at names picked at random from the whole workspace.
 func timeEditor(name, root string) error {
 	root, _ = filepath.Abs(root)
-	server := exec.Command(*binary, "serve")
-	server.Stderr = os.Stderr
+	server, figures := launched(*binary, "serve")
 	start := time.Now()
 	client, err := lspclient.Start(server, root, nil)
 	if err != nil {
@@ -75,13 +72,17 @@ func timeEditor(name, root string) error {
 	if err != nil {
 		return err
 	}
-	row("peak memory of that server", "%d MB", peakMB(server.ProcessState))
+	served, err := figures()
+	if err != nil {
+		return err
+	}
+	row("peak memory of that server", "%d MB", served.peakMB)
 	unused, err := timeCommand(3, *binary, "unused", root)
 	if err != nil {
 		return err
 	}
 	row("`unused` of "+name+", warm", "%s", unused)
-	return timeDump(filepath.Join(filepath.Dir(root), "dump"))
+	return nil
 }
 
 // timeTyping types new columns after some text, so the statement is by turns broken and whole.

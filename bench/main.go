@@ -8,33 +8,38 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"forge-lsp/analysis"
+	"forge-lsp/internal/shapes"
 )
 
 //go:embed sqlglot_lineage.py
 var sqlglotScript string
 
 var (
-	binary    = flag.String("binary", "bin/forge-lsp", "the forge-lsp to time")
-	mimic     = flag.String("mimic", "", "the mimic-iv folder of MIT-LCP/mimic-code")
-	lemmy     = flag.String("lemmy", "", "a checkout of LemmyNet/lemmy")
-	job       = flag.String("job", "", "a checkout of gregrahn/join-order-benchmark")
-	artifacts = flag.Bool("artifacts", true, "time a generated graph of artifacts")
-	dsn       = flag.String("dsn", "", "an empty PostgreSQL database, to time a registry in")
-	python    = flag.String("python", "python3", "a Python that has sqlglot; empty leaves sqlglot out")
-	copies    = flag.Int("copies", 150, "the size of the large workspace")
-	keep      = flag.String("keep", "", "build the workspaces in this folder, and leave them there")
+	binary     = flag.String("binary", "bin/forge-lsp", "the forge-lsp to time")
+	mimic      = flag.String("mimic", "", "the mimic-iv folder of MIT-LCP/mimic-code")
+	lemmy      = flag.String("lemmy", "", "a checkout of LemmyNet/lemmy")
+	job        = flag.String("job", "", "a checkout of gregrahn/join-order-benchmark")
+	only       = flag.String("only", "", "run only the parts whose names match this regular expression")
+	everything = flag.Bool("all", false, "list every command and request on a shape, and not only the slowest")
+	dsn        = flag.String("dsn", "", "an empty PostgreSQL database, to time a registry in")
+	python     = flag.String("python", "python3", "a Python that has sqlglot; empty leaves sqlglot out")
+	copies     = flag.Int("copies", 150, "the size of the large workspace")
+	keep       = flag.String("keep", "", "build the workspaces in this folder, and leave them there")
 )
 
 func main() {
+	if len(os.Args) > 2 && os.Args[1] == launchWord {
+		launch(os.Args[2], os.Args[3:])
+		return
+	}
 	flag.Parse()
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -53,25 +58,45 @@ func run() (err error) {
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 	}
+	chosen, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
 	fmt.Println("| Measure | Result |\n|---|---|")
-	for i, part := range []struct {
-		wanted bool
-		time   func() error
-	}{
-		{*mimic != "", func() error { return timeMIMIC(scratch) }},
-		{*lemmy != "", func() error { return timeMigrations(*lemmy) }},
-		{*job != "", func() error { return scoreCompletion(*job) }},
-		{*dsn != "", func() error { return timeRegistry(*dsn, filepath.Join(scratch, "registry")) }},
-		{*artifacts, func() error { return timeArtifacts(filepath.Join(scratch, "artifacts")) }},
-	} {
-		if err = os.Setenv("DATAFORGE_HOME", filepath.Join(scratch, fmt.Sprint("home", i))); err == nil && part.wanted {
-			err = part.time()
+	for _, p := range parts() {
+		if !p.possible || !chosen.MatchString(p.name) {
+			continue
 		}
-		if err != nil {
+		folder := filepath.Join(scratch, p.name)
+		if err := errors.Join(os.RemoveAll(folder+"-home"), os.Setenv("DATAFORGE_HOME", folder+"-home"), os.Setenv("FORGE_LSP_SETTINGS", os.DevNull)); err != nil {
 			return err
 		}
+		if failure := p.time(folder); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", p.name, failure))
+		}
 	}
-	return nil
+	return err
+}
+
+type part struct {
+	name     string
+	possible bool
+	// time is given a folder to build its workspaces in.
+	time func(folder string) error
+}
+
+func parts() []part {
+	all := []part{
+		{"mimic", *mimic != "", timeMIMIC},
+		{"lemmy", *lemmy != "", func(string) error { return timeMigrations(*lemmy) }},
+		{"job", *job != "", func(string) error { return scoreCompletion(*job) }},
+		{"registry", *dsn != "", func(folder string) error { return timeRegistry(*dsn, folder) }},
+		{"artifacts", true, timeArtifacts},
+	}
+	for _, shape := range slices.Concat(shapes.SQL, shapes.Artifacts) {
+		all = append(all, part{"shape-" + shape.Name, true, func(folder string) error { return sweep(shape, folder) }})
+	}
+	return all
 }
 
 func timeMIMIC(scratch string) error {
@@ -143,46 +168,6 @@ func copyMIMIC(to string, count int) error {
 		}
 	}
 	return nil
-}
-
-type timing struct {
-	median time.Duration
-	peakMB int64
-	output []byte
-}
-
-func (t timing) String() string { return fmt.Sprintf("%s, %d MB", rounded(t.median), t.peakMB) }
-
-func rounded(d time.Duration) string {
-	if d >= time.Second {
-		return fmt.Sprintf("%.1f s", d.Seconds())
-	}
-	return fmt.Sprintf("%.3g ms", d.Seconds()*1000)
-}
-
-// timeCommand times whole processes.
-func timeCommand(runs int, program string, arguments ...string) (timing, error) {
-	return timeIn("", runs, program, arguments...)
-}
-
-func timeIn(folder string, runs int, program string, arguments ...string) (result timing, err error) {
-	var durations []time.Duration
-	for range runs {
-		command := exec.Command(program, arguments...)
-		command.Dir, command.Stderr = folder, os.Stderr
-		start := time.Now()
-		if result.output, err = command.Output(); err != nil {
-			return result, fmt.Errorf("%s %s: %w", program, arguments[0], err)
-		}
-		durations, result.peakMB = append(durations, time.Since(start)), max(result.peakMB, peakMB(command.ProcessState))
-	}
-	result.median = percentile(durations, 50)
-	return result, nil
-}
-
-func percentile(durations []time.Duration, percent int) time.Duration {
-	slices.Sort(durations)
-	return durations[len(durations)*percent/100]
 }
 
 func compareExport(workspace, scratch string) error {
