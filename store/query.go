@@ -10,6 +10,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 
 	"forge-lsp/analysis"
+	"forge-lsp/analysis/plugin"
 )
 
 // Result is the answer to a query.
@@ -109,5 +110,5 @@ func (s *Store) Cache(ctx context.Context, root string) analysis.Cache {
 
 func (s *Store) cacheKey(document *analysis.Document) string {
 	const settings = "{}" // no setting affects a parse
-	return hash(s.ParserVersion, document.Hash(), document.Path, settings)
+	return hash(s.ParserVersion+plugin.VersionOf(document.Plugin), document.Hash(), document.Path, settings)
 }

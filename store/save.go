@@ -168,7 +168,9 @@ func (r *revision) writeCache(files []*source, outgrown []string) {
 		[]any{&key}, func() { missing[key] = true })
 	addEach(&r.writer, files, func(out *rows, file *source) {
 		if missing[file.cacheKey] && file.Unit != nil {
-			out.addShared("parse_cache", file.cacheKey, file.Unit.Encode())
+			if encoded := file.Unit.Encode(); encoded != nil {
+				out.addShared("parse_cache", file.cacheKey, encoded)
+			}
 		}
 	})
 }

@@ -37,6 +37,7 @@ const (
 	DynamicSQL          Code = "dynamic-sql"
 	NotAnalysed         Code = "not-analysed"
 	OtherDialect        Code = "other-dialect"
+	FromPlugin          Code = "plugin"
 	BadConfig           Code = "config"
 	Stale               Code = "stale"
 )
@@ -45,7 +46,7 @@ const (
 var Codes = []Code{
 	Syntax, UnresolvedColumn, AmbiguousColumn, UnresolvedRelation, UnresolvedReference, DuplicateIdentity,
 	UnresolvedField, WrongKind, OutdatedPin, MissingKey, InvalidMapping, InvalidPipeline,
-	DeleteBlocked, DeleteBreaks, DeleteCascades, DeleteUnknown, DynamicSQL, NotAnalysed, OtherDialect, BadConfig, Stale,
+	DeleteBlocked, DeleteBreaks, DeleteCascades, DeleteUnknown, DynamicSQL, NotAnalysed, OtherDialect, FromPlugin, BadConfig, Stale,
 }
 
 // Diagnostic is a problem within one step.
