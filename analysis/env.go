@@ -274,6 +274,9 @@ func (e *env) nearest(name facts.Name, scripts []declared, bind bool) []plugin.A
 // exported returns what another script leaves name meaning. It binds that
 // script only as far as needed, so two files may each use a part of the other.
 func (e *env) exported(name facts.Name, d declared, bind bool) write {
+	if d.yields > 0 && (e.sequence.history || e.phase == plugin.Alter) { // the database may have had the step already
+		return write{asset: d.outline.Opened()}
+	}
 	if other := d.sequence; bind && e.manner == alone && other.dirty {
 		e.blocked = true
 	} else if bind {

@@ -60,26 +60,41 @@ func (s *Snapshot) whileStale(severities map[string]config.Severity) map[string]
 
 // Border is where a workspace meets a registry.
 type Border struct {
-	// Own holds the logical URNs of its artifacts, and Wanted the URNs and XML namespaces, as written, that it refers to but lacks.
-	Own, Wanted map[string]bool
+	// Own holds the highest version of each of its artifacts, by logical URN. It is empty where a file gives none.
+	Own map[string]string
+	// Wanted holds the URNs and XML namespaces, as written, that it refers to but lacks, and Tables the relations that it names, in lower case.
+	Wanted, Tables map[string]bool
+}
+
+// Owns reports whether the workspace has an artifact.
+func (b Border) Owns(logical string) bool {
+	_, owns := b.Own[logical]
+	return owns
 }
 
 // Border returns the workspace's.
 func (s *Snapshot) Border() Border {
-	border := Border{map[string]bool{}, map[string]bool{}}
+	border := Border{map[string]string{}, map[string]bool{}, map[string]bool{}}
 	for file := range s.files.values() {
-		if file.Outside() {
+		if strings.HasPrefix(file.Path, RegistryFolder) {
 			continue
 		}
 		for _, step := range file.Steps {
 			for _, declaration := range step.Declares {
-				if declaration.Name.Space == facts.URN && !file.Guest {
-					border.Own[declaration.Name.Local] = true
+				if name := declaration.Name.Local; declaration.Name.Space == facts.URN && !file.Guest {
+					if !border.Owns(name) || graph.CompareVersions(declaration.Outline.Version, border.Own[name]) > 0 {
+						border.Own[name] = declaration.Outline.Version
+					}
 				}
 			}
 			for _, edge := range step.Edges {
 				if !edge.Resolved || IsOutside(string(step.Symbols[edge.Target].ID.Asset)) { // an ID starts with its file
 					border.Wanted[edge.To] = true
+				}
+			}
+			for i := range step.Symbols {
+				if symbol := &step.Symbols[i]; symbol.Kind == facts.AssetSymbol && !strings.HasPrefix(symbol.Name, graph.URNPrefix) {
+					border.Tables[strings.ToLower(symbol.Name[strings.LastIndexByte(symbol.Name, '.')+1:])] = true
 				}
 			}
 		}

@@ -5,9 +5,6 @@ import (
 	"strings"
 )
 
-// MembersKey lists, in a root's content, the entries that were split off its $defs and that no edge tells from other Elements.
-const MembersKey = "x-forge-lsp-members"
-
 // Record is one version of one artifact, as a registry holds it.
 type Record struct {
 	// Version is empty where the registry is to choose one.

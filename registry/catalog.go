@@ -43,6 +43,7 @@ const catalogStamp = `
 		UNION ALL SELECT xmin FROM pg_catalog.pg_rewrite UNION ALL SELECT xmin FROM pg_catalog.pg_proc WHERE oid >= 16384
 		UNION ALL SELECT xmin FROM pg_catalog.pg_constraint UNION ALL SELECT xmin FROM pg_catalog.pg_trigger UNION ALL SELECT xmin FROM pg_catalog.pg_enum
 		UNION ALL SELECT xmin FROM pg_catalog.pg_type WHERE typtype = 'd' UNION ALL SELECT xmin FROM pg_catalog.pg_namespace UNION ALL SELECT xmin FROM pg_catalog.pg_policy
+		UNION ALL SELECT xmin FROM pg_catalog.pg_depend WHERE objid >= 16384 AND refobjid >= 16384 AND classid NOT IN ('pg_class'::regclass, 'pg_type'::regclass)
 		UNION ALL SELECT xmin FROM pg_catalog.pg_description WHERE objoid >= 16384) AS rows`
 
 // MirrorCatalog returns a mirror, below parent, of a database's catalog.

@@ -3,10 +3,13 @@
 package registry
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +41,46 @@ func ParseAddress(dsn string) (Address, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "forge-lsp"
 	}
-	return Address{config}, nil
+	return Address{config}, takeClientOptions(config)
+}
+
+var tlsVersions = map[string]uint16{"TLSv1": tls.VersionTLS10, "TLSv1.1": tls.VersionTLS11, "TLSv1.2": tls.VersionTLS12, "TLSv1.3": tls.VersionTLS13}
+
+// takeClientOptions handles those of libpq that pgx would send to the server. One that guards the connection is never ignored.
+func takeClientOptions(config *pgx.ConnConfig) error {
+	secured := []*tls.Config{config.TLSConfig}
+	for _, fallback := range config.Fallbacks {
+		secured = append(secured, fallback.TLSConfig)
+	}
+	secured = slices.DeleteFunc(secured, func(c *tls.Config) bool { return c == nil })
+	for key, value := range config.RuntimeParams {
+		switch {
+		case strings.HasPrefix(key, "keepalives"), key == "gssencmode" && value != "require",
+			slices.Contains([]string{"tcp_user_timeout", "sslcompression", "fallback_application_name", "load_balance_hosts", "gssdelegation", "gsslib"}, key):
+		case key == "hostaddr" && net.ParseIP(value) != nil:
+			if strings.HasPrefix(config.Host, "/") {
+				return errors.New("with hostaddr, give host too")
+			}
+			config.LookupFunc = func(context.Context, string) ([]string, error) { return []string{value}, nil }
+		case key == "ssl_min_protocol_version" && tlsVersions[value] != 0:
+			for _, c := range secured {
+				c.MinVersion = tlsVersions[value]
+			}
+		case strings.HasPrefix(key, "ssl"), slices.Contains([]string{"gssencmode", "hostaddr", "requirepeer", "requiressl"}, key):
+			return fmt.Errorf("the connection option %s is not supported with that value", key)
+		default:
+			continue
+		}
+		delete(config.RuntimeParams, key)
+	}
+	return nil
+}
+
+var passwordInText = regexp.MustCompile(`(postgres(?:ql)?:/+[^:/@\s]*:)\S*(@)|(password\s*=\s*)(?:'(?:[^'\\]|\\.)*'|[^\s&"]+)`)
+
+// WithoutPasswords is for a message that may quote a connection string which was given in the wrong place.
+func WithoutPasswords(message string) string {
+	return passwordInText.ReplaceAllString(message, "$1$3***$2")
 }
 
 // String names the database, and nothing that is secret.
@@ -64,12 +106,13 @@ func (a Address) Connect(ctx context.Context) (*Client, error) {
 	connection, err := pgx.ConnectConfig(ctx, a.config)
 	if err != nil {
 		// It lists each address and TLS mode that it tried, mostly with one cause.
-		lines := strings.Split(err.Error(), "\n")
-		last := lines[len(lines)-1]
-		if _, cause, named := strings.Cut(last, "): "); named {
-			last = cause
+		var causes []string
+		for line := range strings.Lines(err.Error()) {
+			if _, cause, named := strings.Cut(strings.TrimSpace(line), "): "); named && !slices.Contains(causes, cause) {
+				causes = append(causes, cause)
+			}
 		}
-		return nil, fmt.Errorf("cannot connect to %s: %s", a, a.redact(strings.TrimSpace(last)))
+		return nil, fmt.Errorf("cannot connect to %s: %s", a, a.redact(cmp.Or(strings.Join(causes, "; "), err.Error())))
 	}
 	return &Client{connection, a}, nil
 }

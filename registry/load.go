@@ -2,7 +2,9 @@ package registry
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -22,6 +24,8 @@ type Graph struct {
 	Artifacts map[string]*Artifact // by logical URN
 	// waiting holds, by logical URN, what refers to an artifact that is not there.
 	waiting map[string][]*Artifact
+	// tableUsers holds the sources and sinks by each word, in lower case, that may be the name of a table.
+	tableUsers map[string][]*Artifact
 	// stamp changes with every write.
 	stamp string
 }
@@ -31,7 +35,7 @@ const stampQuery = `SELECT concat_ws(' ', count(*), max(updated_at), sum(hashtex
 // Load reads the graph. If previous is still up to date it returns that.
 func (c *Client) Load(ctx context.Context, previous *Graph) (g *Graph, err error) {
 	err = c.read(ctx, func(tx pgx.Tx) error {
-		g = &Graph{Artifacts: map[string]*Artifact{}, waiting: map[string][]*Artifact{}}
+		g = &Graph{Artifacts: map[string]*Artifact{}, waiting: map[string][]*Artifact{}, tableUsers: map[string][]*Artifact{}}
 		if err := tx.QueryRow(ctx, stampQuery).Scan(&g.stamp); err != nil {
 			return err
 		}
@@ -43,6 +47,8 @@ func (c *Client) Load(ctx context.Context, previous *Graph) (g *Graph, err error
 	})
 	return g, err
 }
+
+var sqlWord = regexp.MustCompile(`[\pL\pN_$]+`)
 
 func (g *Graph) load(ctx context.Context, tx pgx.Tx) error {
 	var (
@@ -57,6 +63,19 @@ func (g *Graph) load(ctx context.Context, tx pgx.Tx) error {
 		nil, []any{(*[16]byte)(&row.ID), &row.Logical, &row.Kind, &row.Current, &version}, func() {
 			artifact := new(row)
 			g.Artifacts[row.Logical], byID[row.ID], byVersion[version] = artifact, artifact, artifact
+		}); err != nil {
+		return err
+	}
+	var tables, condition string
+	if err := each(ctx, tx, `
+		SELECT a.id, lower(concat_ws('.', content_jsonb ->> 'tableName', content_jsonb ->> 'table', content_jsonb ->> 'lookupTable')),
+		       lower(concat_ws(' ', content_jsonb ->> 'columns', content_jsonb ->> 'where', content_jsonb ->> 'lookupKey'))
+		FROM model_forge.artifact a JOIN model_forge.artifact_version v ON v.artifact_id = a.id AND v.version = a.current_version
+		JOIN model_forge.artifact_representation ON version_id = v.id AND format = primary_format WHERE artifact_type IN ('datasource', 'datasink')`,
+		nil, []any{&target, &tables, &condition}, func() {
+			for _, word := range append(strings.Split(strings.ReplaceAll(tables, `"`, ""), "."), sqlWord.FindAllString(tables+" "+condition, -1)...) {
+				g.tableUsers[word] = append(g.tableUsers[word], byID[target])
+			}
 		}); err != nil {
 		return err
 	}
@@ -97,21 +116,20 @@ func (g *Graph) holdersOf(logical string) []*Artifact {
 const recordsQuery = `
 	SELECT a.logical_urn, v.version, a.artifact_type, coalesce(r.content_jsonb ->> 'title', a.name), v.primary_format = 'xsd',
 	       coalesce(r.content_jsonb::text, r.content_text, ''), coalesce((SELECT min(namespace) FROM model_forge.xsd_namespace n WHERE v.primary_format = 'xsd' AND n.artifact_id = a.id), ''),
-	       array(SELECT target_urn FROM model_forge.artifact_reference WHERE from_version_id = v.id),
-	       array(SELECT value FROM jsonb_each_text(CASE WHEN jsonb_typeof(r.content_jsonb -> $2::text) = 'object' THEN r.content_jsonb -> $2::text END))
+	       array(SELECT target_urn FROM model_forge.artifact_reference WHERE from_version_id = v.id)
 	FROM model_forge.artifact a JOIN model_forge.artifact_version v ON v.artifact_id = a.id
 	JOIN model_forge.artifact_representation r ON r.version_id = v.id AND r.format = v.primary_format `
 
 // readRecords gives edges nothing but their targets.
 func readRecords(ctx context.Context, tx pgx.Tx, condition string, argument any) (records []graph.Record, err error) {
 	var (
-		row              graph.Record
-		targets, members []string
+		row     graph.Record
+		targets []string
 	)
-	err = each(ctx, tx, recordsQuery+condition, []any{argument, graph.MembersKey},
-		[]any{&row.Logical, &row.Version, &row.Kind, &row.Title, &row.XSD, &row.Content, &row.Namespace, &targets, &members}, func() {
+	err = each(ctx, tx, recordsQuery+condition, []any{argument},
+		[]any{&row.Logical, &row.Version, &row.Kind, &row.Title, &row.XSD, &row.Content, &row.Namespace, &targets}, func() {
 			record := row
-			for _, target := range slices.Concat(targets, members) {
+			for _, target := range targets {
 				record.Edges = append(record.Edges, graph.Edge{To: target})
 			}
 			records = append(records, record)

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -25,6 +24,8 @@ const (
 	Unchanged  State = "unchanged"
 	New        State = "new"
 	NewVersion State = "new-version"
+	// Behind means that the registry has it, and a later version too.
+	Behind State = "behind"
 	// Changed means that the registry has other content under its version.
 	Changed State = "changed"
 )
@@ -120,28 +121,41 @@ func compare(ctx context.Context, tx pgx.Tx, records []graph.Record) ([]Change, 
 		doubtful  []int
 		versions  []uuid.UUID
 		documents []string
+		// same holds, for each record, the highest stored version that has its content.
+		same = make([]string, len(records))
 	)
 	for i, record := range records {
-		have := all[record.Logical]
-		rival, taken := have.versions[cmp.Or(record.Version, have.current)]
-		switch changes[i] = (Change{record, Changed, have.current}); {
-		case have.id == uuid.Nil:
+		have, hash := all[record.Logical], contentHash(record)
+		changes[i] = Change{record, NewVersion, have.current}
+		if _, taken := have.versions[record.Version]; taken {
+			changes[i].State = Changed
+		} else if have.id == uuid.Nil {
 			changes[i].State = New
-		case !taken:
-			changes[i].State = NewVersion
-		case rival.hash == contentHash(record):
-			changes[i].State = Unchanged
-		case !record.XSD:
-			doubtful, versions, documents = append(doubtful, i), append(versions, rival.id), append(documents, record.Content)
+		}
+		// A file with no version may be an old copy, which must not undo what others have pushed since.
+		for version, rival := range have.versions {
+			if record.Version != "" && version != record.Version {
+				continue
+			}
+			if rival.hash == hash {
+				same[i] = higher(same[i], version)
+			} else {
+				doubtful, versions, documents = append(doubtful, i), append(versions, rival.id), append(documents, record.Content)
+			}
 		}
 	}
 	// Another writer, or a pull, spells the same document in another way.
-	var same int
+	var (
+		number  int
+		version string
+	)
 	if err := each(ctx, tx, `
-		SELECT given.number FROM unnest($1::int[], $2::uuid[], $3::text[]) AS given (number, version_id, content)
-		JOIN model_forge.artifact_representation r USING (version_id)
-		WHERE jsonb_typeof(r.content_jsonb) = 'object' AND r.content_jsonb - '{id,$id,$schema}'::text[] = given.content::jsonb - '{id,$id,$schema}'::text[]`,
-		[]any{doubtful, versions, documents}, []any{&same}, func() { changes[same].State = Unchanged }); err != nil {
+		SELECT given.number, v.version FROM unnest($1::int[], $2::uuid[], $3::text[]) AS given (number, version_id, content)
+		JOIN model_forge.artifact_representation r USING (version_id) JOIN model_forge.artifact_version v ON v.id = version_id AND r.format = v.primary_format
+		WHERE CASE WHEN jsonb_typeof(r.content_jsonb) = 'object' AND starts_with(given.content, '{')
+		           THEN r.content_jsonb - '{id,$id,$schema}'::text[] = given.content::jsonb - '{id,$id,$schema}'::text[]
+		           ELSE replace(r.content_text, E'\r\n', E'\n') = given.content END`,
+		[]any{doubtful, versions, documents}, []any{&number, &version}, func() { same[number] = higher(same[number], version) }); err != nil {
 		return nil, nil, err
 	}
 	highest := map[string]string{}
@@ -149,13 +163,13 @@ func compare(ctx context.Context, tx pgx.Tx, records []graph.Record) ([]Change, 
 		highest[change.Logical] = higher(highest[change.Logical], change.Version)
 	}
 	for i := range changes {
-		if change := &changes[i]; change.Version == "" {
-			if change.Version = change.Current; change.State != Unchanged {
-				change.Version = all[change.Logical].next(highest[change.Logical])
+		switch change := &changes[i]; {
+		case same[i] != "":
+			if change.State, change.Version = Unchanged, same[i]; graph.CompareVersions(change.Current, higher(highest[change.Logical], same[i])) > 0 {
+				change.State = Behind
 			}
-			if change.State == Changed {
-				change.State = NewVersion
-			}
+		case change.Version == "":
+			change.Version = all[change.Logical].next(highest[change.Logical])
 		}
 	}
 	return changes, all, nil

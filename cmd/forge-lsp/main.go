@@ -20,6 +20,7 @@ import (
 	"forge-lsp/plugins/artifact"
 	"forge-lsp/plugins/settings"
 	"forge-lsp/plugins/sql"
+	"forge-lsp/registry"
 	"forge-lsp/store"
 )
 
@@ -57,7 +58,7 @@ func run() int {
 	case errors.Is(err, errFindings), errors.Is(err, lsp.ErrNoShutdown):
 		return 1
 	default:
-		fmt.Fprintln(os.Stderr, "forge-lsp:", printableLines(err.Error()))
+		fmt.Fprintln(os.Stderr, "forge-lsp:", printableLines(registry.WithoutPasswords(err.Error())))
 		return 2
 	}
 }

@@ -121,8 +121,11 @@ func pushCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("nothing was pushed:\n%w", err)
 		}
-		var writes []changeJSON
+		var writes, behind []changeJSON
 		for _, change := range changes {
+			if change.State == registry.Behind {
+				behind = append(behind, jsonOfChange(change))
+			}
 			if write := jsonOfChange(change); change.Writes() {
 				write.Dependencies = []dependencyJSON{}
 				for _, edge := range change.Edges {
@@ -131,13 +134,16 @@ func pushCommand() *cobra.Command {
 				writes = append(writes, write)
 			}
 		}
-		return out.either(map[string]any{"writes": writes, "unchanged": len(changes) - len(writes), "dry_run": dryRun}, func() {
+		return out.either(map[string]any{"writes": writes, "behind": behind, "unchanged": len(changes) - len(writes), "dry_run": dryRun}, func() {
 			for _, write := range writes {
 				out.line("%s:%s (%s)", write.Name, write.Version, write.File)
 				for _, dependency := range write.Dependencies {
 					out.line("  %s %s", strings.TrimSuffix(string(dependency.Type)+" ("+dependency.Name+")", " ()"), dependency.To)
 				}
 			}
+			out.list("these are as an earlier version was, and are not written again:", len(behind), func(i int) string {
+				return fmt.Sprintf("%s: %s:%s; the registry has %s", behind[i].File, behind[i].Name, behind[i].Version, behind[i].Current)
+			})
 			out.line("%s %s; %d unchanged", map[bool]string{true: "would write", false: "wrote"}[dryRun], counted(len(writes), "artifact"), len(changes)-len(writes))
 		})
 	})
@@ -145,9 +151,6 @@ func pushCommand() *cobra.Command {
 	command.Flags().BoolVar(&withPasswords, "allow-passwords", false, "push documents that hold a literal password")
 	return command
 }
-
-// behind is the state of an artifact whose highest version here is not the registry's.
-const behind registry.State = "behind"
 
 func statusCommand() *cobra.Command {
 	return onRegistry("status", "Show where the folder and the registry differ", cobra.NoArgs, func(ctx context.Context, out *output, client *registry.Client, _ []string) error {
@@ -164,12 +167,8 @@ func statusCommand() *cobra.Command {
 			return err
 		}
 		var drift []changeJSON
-		for i, change := range changes {
+		for _, change := range changes {
 			delete(all.Artifacts, change.Logical)
-			isHighest := i+1 == len(changes) || changes[i+1].Logical != change.Logical
-			if isHighest && change.State == registry.Unchanged && graph.CompareVersions(change.Current, change.Version) > 0 {
-				change.State = behind
-			}
 			if change.State == registry.Changed {
 				err = errFindings
 			}
@@ -181,7 +180,7 @@ func statusCommand() *cobra.Command {
 			for _, d := range drift {
 				out.line("%s: %s:%s %s", d.File, d.Name, d.Version, map[registry.State]string{
 					registry.New: "is not in the registry", registry.NewVersion: "is new; the registry has " + d.Current,
-					registry.Changed: "has other content in the registry; bump its version", behind: "is behind; the registry has " + d.Current,
+					registry.Changed: "has other content in the registry; bump its version", registry.Behind: "is behind; the registry has " + d.Current,
 				}[d.State])
 			}
 			out.line("%d differ, %d unchanged, %d only in the registry", len(drift), len(changes)-len(drift), len(all.Artifacts))

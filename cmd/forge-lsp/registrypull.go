@@ -80,7 +80,7 @@ func withoutLocal(records, local []graph.Record, changes []registry.Change) (mis
 		}
 	}
 	for _, change := range changes {
-		if fetched[change.Logical] && (change.State == registry.Changed || change.State == registry.NewVersion && have[change.Logical]) {
+		if fetched[change.Logical] && (change.State == registry.Changed || change.State != registry.Unchanged && have[change.Logical]) {
 			differing = append(differing, change.File)
 		}
 	}

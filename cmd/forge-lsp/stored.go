@@ -62,7 +62,9 @@ func indexCommand() *cobra.Command {
 func storeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "store", Short: "Work with the store", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return errors.New("store needs a command; see forge-lsp store --help") },
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("store needs a command; see forge-lsp store --help")
+		},
 	}
 	command.AddCommand(storeSettingsCommand())
 	command.AddCommand(report("query SQL", "Run read-only SQL over the store", cobra.ExactArgs(1), func(ctx context.Context, out *output, arguments []string) error {

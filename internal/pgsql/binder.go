@@ -82,8 +82,7 @@ func (t *task) Bind(text string, env plugin.Env) *facts.Facts {
 }
 
 func (b *binder) bind() {
-	isOwn := func(a plugin.Answer) bool { return a.Origin == plugin.Own || a.Origin == plugin.OwnLater }
-	if b.guard != (facts.Name{}) && !slices.ContainsFunc(b.env.Declared(b.guard), isOwn) {
+	if b.overruled() {
 		return
 	}
 	if b.fragment == nil {
@@ -91,6 +90,7 @@ func (b *binder) bind() {
 	} else {
 		b.withinBlock()
 	}
+	b.noteDrift()
 }
 
 func (b *binder) do() {

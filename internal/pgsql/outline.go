@@ -44,7 +44,7 @@ func (c *compiler) compile(node tree.Node) {
 	case tree.DropStmt:
 		c.drop(node)
 	case tree.IndexStmt, tree.CreateTrigStmt, tree.CreatePolicyStmt, tree.RuleStmt, tree.CreateStatsStmt:
-		c.add(task{node: node, id: c.identity(facts.Name{Space: facts.Part, Local: partName(node)})}, plugin.Define, declareTrigger)
+		c.add(task{node: node, id: c.identity(facts.Name{Space: facts.Part, Local: partName(node)})}, plugin.Define, declarePart)
 	case tree.AlterPolicyStmt, tree.AlterSeqStmt:
 		c.add(task{node: node}, plugin.Alter, nil)
 	case tree.CreateFunctionStmt, tree.DefineStmt:
@@ -71,25 +71,6 @@ func (c *compiler) compile(node tree.Node) {
 			})
 		}
 	}
-}
-
-// subject returns the relation or routine that the current statement makes, or adds to.
-func (c *compiler) subject() facts.Name {
-	root := rootOf(c.parsed)
-	if created := createdBy(root, c.searchPath); created.kind != "" {
-		return created.name
-	}
-	if root.Kind() == tree.CreateFunctionStmt {
-		return (&task{parsed: c.parsed, node: root, searchPath: c.searchPath}).routineOutline().Name
-	}
-	about := objectOf(root)
-	if root.Kind() == tree.CommentStmt {
-		about = newObject(root.Str(tree.Objtype), root.Get(tree.Object))
-	}
-	if about.local == "" {
-		return facts.Name{}
-	}
-	return facts.Name{Schema: c.searchPath.home(about.schema), Local: about.local}
 }
 
 // doBlock makes a step of each DDL statement in the block, and of each stretch of code between them.

@@ -315,12 +315,7 @@ var partKinds = map[tree.Kind]facts.Kind{
 
 // part binds a statement that makes an index, trigger, policy or rule.
 func (b *binder) part(node tree.Node) {
-	relation := node.Get(tree.Relation)
-	if node.Has(tree.Table) {
-		relation = node.Get(tree.Table)
-	} else if node.Has(tree.Relations) {
-		relation = node.Get(tree.Relations).First()
-	}
+	relation := tableOfPart(node)
 	owner, found := b.relation(relation, loosely, facts.Read, false)
 	part, mark := b.newPart(found.asset, partKinds[node.Kind()]), len(b.out.References)
 	part.Name = partKey(found.asset, part.Kind, partName(node))

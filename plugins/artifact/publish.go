@@ -4,6 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/ianaindex"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
@@ -25,12 +28,12 @@ func (u *unit) Records(at plugin.Cursor) ([]graph.Record, error) {
 		}
 	}
 	if isXSD(at.Path) {
-		return []graph.Record{root.xsdRecord(at.Text, env)}, nil
+		return root.xsdRecords(at.Text, env)
 	}
 	document, _ := detach(at.Text)
 	content := unwrap(document, &artifact{})
 	if root.XSD {
-		return []graph.Record{root.xsdRecord(content.text, env)}, nil
+		return root.xsdRecords(content.text, env)
 	}
 	if !content.is('{') {
 		return nil, plugin.Refuse(root.Span, "the document has no content")
@@ -52,18 +55,38 @@ func (m *model) record() graph.Record {
 	return graph.Record{Logical: m.logical(), Version: m.Version, Kind: m.Kind, Title: m.Title}
 }
 
-func (m *model) xsdRecord(text string, env plugin.Env) graph.Record {
-	record := m.record()
-	record.Content, record.XSD, record.Namespace = text, true, m.Namespace
+func (m *model) xsdRecords(text string, env plugin.Env) ([]graph.Record, error) {
+	record, readable := m.record(), false
+	record.XSD, record.Namespace = true, m.Namespace
+	if record.Content, readable = plainXML(text); !readable {
+		return nil, plugin.Refuse(facts.Span{}, "this is not UTF-8, and does not declare an encoding that is known")
+	}
 	for _, r := range m.References {
-		if target := modelOf(m.resolve(r, env).asset); target != nil && !isURN(r.To) {
+		target := modelOf(m.resolve(r, env).asset)
+		if target != nil && r.File && (target.Namespace == "" || target.Namespace == m.Namespace) {
+			return nil, plugin.Refuse(r.Span, "a registry has no files to include; merge the two, or give %s a namespace of its own and import that", r.To)
+		}
+		if target != nil && !isURN(r.To) {
 			r.To = target.logical()
 		}
 		if !r.Repeat {
 			record.Edges = append(record.Edges, r.Edge)
 		}
 	}
-	return record
+	return []graph.Record{record}, nil
+}
+
+var declaredEncoding = regexp.MustCompile(`^(<\?xml[^>]*\sencoding\s*=\s*["'])([^"']*)`)
+
+// plainXML returns a document in UTF-8 and with LF, however it was saved.
+func plainXML(text string) (plain string, readable bool) {
+	if declared := declaredEncoding.FindStringSubmatch(text); declared != nil && !strings.EqualFold(declared[2], "UTF-8") {
+		if encoding, _ := ianaindex.IANA.Encoding(declared[2]); encoding != nil && !utf8.ValidString(text) {
+			text, _ = encoding.NewDecoder().String(text) // it replaces what it cannot read
+		}
+		text = declaredEncoding.ReplaceAllString(text, "${1}UTF-8")
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n"), utf8.ValidString(text)
 }
 
 // spellOutReferences puts a URN in place of each reference by title, by file or to an entry of $defs.
@@ -100,9 +123,12 @@ func (u *unit) spellOutReferences(content *value, env plugin.Env) error {
 	return nil
 }
 
+// membersKey lists, in a root's content, the entries that were split off its $defs and that no $ref tells from other Elements.
+const membersKey = "x-forge-lsp-members"
+
 // splitOff takes the other artifacts out of the root's $defs, and returns the body of each.
 func (u *unit) splitOff(content *value) []*value {
-	bodies, definitions, members := []*value{content}, content.get("$defs"), objectValue(graph.MembersKey)
+	bodies, definitions, members := []*value{content}, content.get("$defs"), objectValue(membersKey, content.get(membersKey).each('{')...)
 	for _, m := range u.models[1:] {
 		i := slices.IndexFunc(definitions.children, func(entry *value) bool { return entry.key == m.Key })
 		body := definitions.children[i]
@@ -114,7 +140,7 @@ func (u *unit) splitOff(content *value) []*value {
 			members.children = append(members.children, stringValue(m.Key, m.urn()))
 		}
 	}
-	if len(members.children) > 0 {
+	if content.remove(membersKey); len(members.children) > 0 {
 		content.children = append(content.children, members)
 	}
 	if len(u.models) > 1 && u.models[0].Kind != kindDataStructure {
@@ -149,32 +175,10 @@ func (m *model) jsonRecord(body *value) graph.Record {
 			}
 		}
 	}
-	return record
-}
-
-var (
-	secretKey   = regexp.MustCompile(`(?i)(password|passwd|pwd|passphrase|secret|token|api[-_]?key|private[-_]?key|authorization)$`)
-	secretInURL = regexp.MustCompile(`(?i)://[^/@:\s]*:([^/\s]+)@|[?&;\s](?:password|pwd)\s*=\s*([^&;\s]+)`)
-	placeholder = regexp.MustCompile(`^(\w+ )?(\$\{[^}]*\}|\{\{.*\}\}|#\{[^}]*\}|\$[A-Z_][A-Z0-9_]*|)$`)
-)
-
-// secretIn returns the key of the first literal password in a document, or "".
-func secretIn(document *value) (key string) {
-	var search func(v *value, within string)
-	search = func(v *value, within string) {
-		if v.key != "" {
-			within = v.key
-		}
-		match := secretInURL.FindStringSubmatch(" " + v.string())
-		if key == "" && (secretKey.MatchString(within) && !placeholder.MatchString(v.string()) || match != nil && !placeholder.MatchString(match[1]+match[2])) {
-			key = within
-		}
-		for _, child := range v.children {
-			if v.key != "fields" { // a Mapping's keys are paths
-				search(child, within)
-			}
+	for _, member := range body.get(membersKey).each('{') { // a root holds its entries, used or not
+		if !slices.ContainsFunc(record.Edges, func(e graph.Edge) bool { return e.To == member.string() }) {
+			record.Edges = append(record.Edges, graph.Edge{Type: graph.SchemaRef, Order: len(record.Edges), To: member.string()})
 		}
 	}
-	search(document, "")
-	return key
+	return record
 }

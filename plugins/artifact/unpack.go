@@ -101,15 +101,15 @@ func (u *unpacker) text(record *graph.Record) string {
 	return string(text) + "\n"
 }
 
-// inline undoes splitOff.
+// inline undoes splitOff, for the entries that are among the records.
 func (u *unpacker) inline(root *graph.Record, document *value) {
-	listed, definitions := document.get(graph.MembersKey).each('{'), document.get("$defs")
+	listed, definitions := slices.Clone(document.get(membersKey).each('{')), document.get("$defs")
 	for _, entry := range definitions.each('{') {
 		if target, ok := graph.ParseURN(entry.get("$ref").string()); ok && root.Kind == kindDataStructure && target.Logical == memberURN(root.Logical, entry.key) {
 			listed = append(listed, stringValue(entry.key, entry.get("$ref").text))
 		}
 	}
-	if document.remove(graph.MembersKey); !definitions.is('{') {
+	if !definitions.is('{') {
 		definitions = objectValue("$defs")
 	}
 	pointers := map[string]string{}
@@ -117,6 +117,11 @@ func (u *unpacker) inline(root *graph.Record, document *value) {
 		member := u.byURN[entry.string()]
 		if member == nil || member == root || member.XSD {
 			continue
+		}
+		if marks := document.get(membersKey); marks != nil {
+			if marks.remove(entry.key); len(marks.children) == 0 {
+				document.remove(membersKey)
+			}
 		}
 		body := u.body(member)
 		if derived := member.Logical == memberURN(root.Logical, entry.key); derived && (member.Version == root.Version || entry.text == member.Logical) {
