@@ -34,6 +34,8 @@ test-npm: vsix $(NODE_MODULES)
 lint: $(NODE_MODULES)
 	golangci-lint run
 	go vet ./...
+	ruff check --no-cache
+	mypy --strict --cache-dir=/dev/null bench examples/python
 	npm --prefix graphview run lint
 	npm --prefix editors/vscode run lint
 	luacheck --quiet --config editors/nvim/.luacheckrc editors/nvim

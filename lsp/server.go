@@ -30,6 +30,8 @@ type Options struct {
 	Log     *slog.Logger
 	// Outside, if set, returns what the user's settings connect a folder to.
 	Outside func(root string) (Outside, error)
+	// Languages, if set, returns the plugins of a folder, in place of Plugins. It may warn the user, then or later.
+	Languages func(root string, warn func(message string)) Languages
 	// NewTrash makes a place for copies of the files that are about to be deleted.
 	NewTrash func() (disk.Trash, error)
 }
@@ -55,6 +57,8 @@ type server struct {
 	roots      []string
 	workspaces []*workspace
 	documents  map[string]*document
+	// registered holds the patterns of files that the client has been asked for.
+	registered map[string]bool
 	// closing counts the workspaces that are still writing to the store.
 	closing sync.WaitGroup
 	// reported holds the failures that the user has been told of. Any goroutine may use it.
@@ -88,7 +92,7 @@ var ErrNoShutdown = errors.New("the client exited without a shutdown request")
 
 // Serve runs a session over transport until the client leaves or ctx ends.
 func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) error {
-	s := &server{Options: options, connection: newConnection(transport), documents: map[string]*document{}, exited: make(chan lifecycle, 1)}
+	s := &server{Options: options, connection: newConnection(transport), documents: map[string]*document{}, registered: map[string]bool{}, exited: make(chan lifecycle, 1)}
 	d := &dispatcher{route: s.route, log: options.Log}
 	s.handlers = map[string]handler{
 		"initialize":                          s.initialize,

@@ -22,12 +22,13 @@ import (
 // implements live.Observer.
 type workspace struct {
 	*live.Folder
-	server  *server
-	root    string
-	lone    uri.URI
-	stale   *refresher
-	names   analysis.Directory
-	outside Outside
+	server    *server
+	root      string
+	lone      uri.URI
+	stale     *refresher
+	names     analysis.Directory
+	outside   Outside
+	languages Languages
 	// publishing keeps saves in order on their way to the registry.
 	publishing sync.Mutex
 
@@ -54,14 +55,17 @@ func (s *server) openWorkspace(root string, lone uri.URI) *workspace {
 			w.outside = Outside{Feeds: []live.Feed{live.Unusable{Cause: err, Directory: root}}}
 		}
 	}
-	w.Folder = live.Open(root, s.Plugins, s.Store, w.outside.Feeds, w)
+	w.languages = s.languagesOf(root)
+	w.Folder = live.Open(root, w.languages.Plugins, s.Store, w.outside.Feeds, w)
 	return w
 }
 
 // Close stops the workspace, and asks nothing more of the client.
 func (w *workspace) Close() {
 	w.stale.stop()
-	w.Folder.Close()
+	if w.Folder.Close(); w.languages.Close != nil {
+		w.languages.Close()
+	}
 }
 
 func (w *workspace) uriOf(path string) uri.URI {

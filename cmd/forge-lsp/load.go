@@ -50,16 +50,11 @@ func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace,
 // loadAlone is load without a registry or live catalog.
 func loadAlone(ctx context.Context, arguments []string, alwaysCache bool) (workspace, error) {
 	collectLazily()
-	folder := append(arguments[:len(arguments):len(arguments)], ".")[0]
-	root, err := filepath.Abs(folder)
+	root, err := rootOf(arguments)
 	if err != nil {
 		return workspace{}, err
 	}
-	if info, err := os.Stat(root); err != nil {
-		return workspace{}, fmt.Errorf("cannot read the folder %s: %w", folder, errors.Unwrap(err))
-	} else if !info.IsDir() {
-		return workspace{}, fmt.Errorf("%s is a file; name the folder of the whole workspace, since its files refer to each other", folder)
-	}
+	plugins := pluginsOf(root)
 	scanner := &disk.Scanner{Root: root, Claims: plugins.Claims}
 	changes := analysis.Changes{}
 	if changes.Disk, err = scanner.Scan(nil); err != nil {
@@ -73,7 +68,7 @@ func loadAlone(ctx context.Context, arguments []string, alwaysCache bool) (works
 	// off until the heap is about as large as these sources are bound to make it.
 	ballast := make([]byte, min(ballastPerByte*size, mostBallast))
 	defer runtime.KeepAlive(ballast)
-	if opened, err := openStore(); err == nil && (alwaysCache || size >= cacheWorthBytes) {
+	if opened, err := openStore(); err == nil && (alwaysCache || size >= cacheWorthBytes || slowToAnalyse(changes.Disk)) {
 		changes.Cache = opened.Cache(ctx, root)
 	}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
@@ -83,6 +78,21 @@ func loadAlone(ctx context.Context, arguments []string, alwaysCache bool) (works
 	}
 	session := analysis.NewSession(plugins)
 	return workspace{session.Apply(changes), root, scanner, changes.Disk, session}, nil
+}
+
+// rootOf returns the folder named by the first of arguments, or else the current one.
+func rootOf(arguments []string) (string, error) {
+	folder := append(arguments[:len(arguments):len(arguments)], ".")[0]
+	root, err := filepath.Abs(folder)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(root); err != nil {
+		return "", fmt.Errorf("cannot read the folder %s: %w", folder, errors.Unwrap(err))
+	} else if !info.IsDir() {
+		return "", fmt.Errorf("%s is a file; name the folder of the whole workspace, since its files refer to each other", folder)
+	}
+	return root, nil
 }
 
 // loadSettled is load for a command whose answer would mislead without the workspace's settings.

@@ -35,6 +35,7 @@ var errFindings = errors.New("errors found")
 func main() { os.Exit(run()) }
 
 func run() int {
+	defer closeAtExit()
 	root := &cobra.Command{
 		Use:           "forge-lsp",
 		Short:         "Definitions, lineage, dependents and delete safety for PostgreSQL SQL and Model Forge artifacts",
@@ -47,7 +48,7 @@ func run() int {
 		neighboursCommand("dependents", "List what depends on NAME", analysis.Downstream),
 		neighboursCommand("dependencies", "List what NAME depends on", analysis.Upstream),
 		deleteCommand(), unusedCommand(), layoutCommand(), exportCommand(), indexCommand(), storeCommand(),
-		registryCommand(), catalogCommand(), versionCommand(),
+		registryCommand(), catalogCommand(), pluginsCommand(), versionCommand(),
 	)
 	root.PersistentFlags().StringVar(&fromFlags.Registry, "dsn", "", "the registry, as a postgresql:// URL or key=value pairs")
 	root.PersistentFlags().StringVar(&fromFlags.Catalog, "catalog-dsn", "", "a live database whose tables, views and functions count too")
@@ -90,7 +91,7 @@ func serveCommand() *cobra.Command {
 		Short: "Run the language server on standard input and output",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			options := lsp.Options{Version: version, Plugins: plugins, NewTrash: newTrash, Outside: outsideOf, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+			options := lsp.Options{Version: version, Plugins: plugins, Languages: languagesOf, NewTrash: newTrash, Outside: outsideOf, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 			if opened, err := openStore(); err != nil {
 				options.Log.Warn("working from memory", "error", err)
 			} else {

@@ -28,6 +28,7 @@ type userSettings struct {
 		Root string `toml:"root"`
 		connections
 	} `toml:"workspace"`
+	Plugins []pluginSettings `toml:"plugin"`
 }
 
 // fromFlags holds --dsn and --catalog-dsn.
@@ -62,6 +63,9 @@ func readUserSettings() (settings userSettings, err error) {
 		return userSettings{}, fmt.Errorf("%s:%d:%d: this is not valid TOML, or the value has the wrong type", file, line, column)
 	} else if err != nil {
 		return userSettings{}, fmt.Errorf("%s is not valid TOML: a key or table is given twice", file)
+	}
+	if err := checkPluginSettings(settings.Plugins); err != nil {
+		return userSettings{}, fmt.Errorf("%s: %w", file, err)
 	}
 	return settings, nil
 }

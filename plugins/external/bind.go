@@ -1,0 +1,115 @@
+package external
+
+import (
+	"slices"
+	"strings"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
+	"forge-lsp/columns"
+	"forge-lsp/internal/pgsql/lex"
+)
+
+// anchored is a binder that learns where its step starts once all steps are known.
+type anchored interface{ anchor(start int32) }
+
+type origin struct{ start int32 }
+
+func (o *origin) anchor(start int32) { o.start = start }
+
+// fixedBinder holds what needs no look-up, at one span of the file.
+type fixedBinder struct {
+	origin
+	at       facts.Span
+	gaps     []facts.Gap
+	problems []facts.Diagnostic
+}
+
+func (f *fixedBinder) Bind(string, plugin.Env) *facts.Facts {
+	found := &facts.Facts{Subject: columns.NoSlot, Gaps: slices.Clone(f.gaps), Diagnostics: slices.Clone(f.problems)}
+	for i := range found.Gaps {
+		found.Gaps[i].Span = f.at.Shift(-f.start)
+	}
+	for i := range found.Diagnostics {
+		found.Diagnostics[i].Span = f.at.Shift(-f.start)
+	}
+	return found
+}
+
+// sqlBinder binds one step of a piece, and moves its facts to the file.
+type sqlBinder struct {
+	origin
+	*piece
+	index   int
+	passing bool
+}
+
+func (s *sqlBinder) inner() *plugin.Step { return &s.compiled.Steps[s.index] }
+
+// sql returns the step's statement.
+func (s *sqlBinder) sql() string { return s.inner().Span.Of(s.script.Text) }
+
+// inPiece moves a span of the statement to the piece.
+func (s *sqlBinder) inPiece(span facts.Span) facts.Span { return span.Shift(s.inner().Span.Start) }
+
+// moved returns a span of the statement as one of the step. The zero span means none.
+func (s *sqlBinder) moved(span facts.Span) facts.Span {
+	if span == (facts.Span{}) {
+		return span
+	}
+	return s.outward(s.inPiece(span)).Shift(-s.start)
+}
+
+func (s *sqlBinder) Bind(_ string, env plugin.Env) *facts.Facts {
+	sql := s.sql()
+	found := s.inner().Binder.Bind(sql, env)
+	s.mendGaps(found, sql)
+	found.Diagnostics = slices.DeleteFunc(found.Diagnostics, func(d facts.Diagnostic) bool {
+		d.Span = s.inPiece(d.Span)
+		return !s.reports(d)
+	})
+	for i, d := range found.Diagnostics {
+		// No file says which database a program connects to, so nothing here is certain to be an error.
+		found.Diagnostics[i] = facts.Diagnostic{Span: s.moved(d.Span), Severity: max(d.Severity, facts.Warning), Code: d.Code, Message: d.Message}
+	}
+	for i, symbol := range found.Symbols {
+		found.Symbols[i].Definition = s.moved(symbol.Definition)
+	}
+	for i, r := range found.References {
+		found.References[i].Span = s.moved(r.Span)
+	}
+	for i, d := range found.Derivations {
+		found.Derivations[i].Expression = s.moved(d.Expression)
+	}
+	for i, gap := range found.Gaps {
+		found.Gaps[i].Span = s.moved(gap.Span)
+	}
+	if found.Deletions = nil; s.declared != nil {
+		s.declared.amend(found, s.start)
+	}
+	return found
+}
+
+func (s *sqlBinder) mendGaps(found *facts.Facts, sql string) {
+	// The piece's own gap covers what its holes stand for, and its author can accept that one.
+	found.Gaps = slices.DeleteFunc(found.Gaps, func(gap facts.Gap) bool {
+		return s.gap != nil && slices.Contains(gap.Names, facts.AnyName) && s.besideHole(s.inPiece(gap.Span))
+	})
+	for i, gap := range found.Gaps {
+		if len(found.Operations) == 0 && strings.Contains(sql, "*") { // a star in what does not parse
+			found.Gaps[i].Names = withColumns(gap.Names)
+		}
+	}
+	if s.passing && s.index == s.first() {
+		found.Gaps = append(found.Gaps, facts.Gap{Span: facts.Span{End: 1}, Reason: "DDL that a program runs", Names: lex.Words(sql), Dynamic: true})
+	}
+}
+
+// first returns the index of the first step of the statement.
+func (s *sqlBinder) first() int {
+	first := s.index
+	for first > 0 && s.compiled.Steps[first-1].Span == s.inner().Span {
+		first--
+	}
+	return first
+}

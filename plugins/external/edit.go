@@ -1,0 +1,139 @@
+package external
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"forge-lsp/analysis/facts"
+	"forge-lsp/analysis/plugin"
+	"forge-lsp/columns"
+	"forge-lsp/internal/pgsql"
+)
+
+// needsNoEscape reports whether a text stands for itself in the strings of any language.
+func needsNoEscape(text string) bool {
+	return strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_ .,=()") == ""
+}
+
+// ReadName implements plugin.Renamer.
+func (*unit) ReadName(typed string) string { return new(pgsql.Unit).ReadName(typed) }
+
+// SpellName implements plugin.Renamer.
+func (*unit) SpellName(name string) string { return pgsql.Quote(name) }
+
+// Rename implements plugin.Renamer, for all the statements that share the step's span.
+func (u *unit) Rename(at plugin.Cursor, first int, renaming plugin.Renaming) (all plugin.Rewrite, err error) {
+	for i := first; i < len(u.steps) && u.steps[i].Span == u.steps[first].Span; i++ {
+		s, isSQL := u.steps[i].Binder.(*sqlBinder)
+		if !isSQL {
+			continue
+		}
+		if err = cmp.Or(err, s.checkUses(at.See(i, u.steps[i].Phase), renaming, u.plugin)); s.declared != nil || s.index != s.first() {
+			continue
+		}
+		see := func(step int, _ plugin.Phase) plugin.Catalog {
+			return at.See(i+step-s.index, u.steps[i+step-s.index].Phase)
+		}
+		rewrite, failure := s.rename(plugin.Cursor{Source: plugin.Source{Path: at.Path, Text: s.script.Text}, See: see}, renaming)
+		all.Edits, all.Also, err = append(all.Edits, rewrite.Edits...), append(all.Also, rewrite.Also...), cmp.Or(err, failure)
+	}
+	return all, err
+}
+
+// checkUses refuses where code that we cannot edit knows the old name.
+func (s *sqlBinder) checkUses(env plugin.Env, renaming plugin.Renaming, pluginName string) error {
+	found := s.Bind("", env)
+	renamed := func(slot columns.Slot) bool {
+		for slot != columns.NoSlot && renaming.Stored[found.Symbols[slot].ID] == "" {
+			slot = found.Symbols[slot].Namesake
+		}
+		return slot != columns.NoSlot
+	}
+	for i, symbol := range found.Symbols {
+		switch {
+		case !renamed(columns.Slot(i)):
+		case s.declared != nil:
+			return plugin.Refuse(s.declared.at.Shift(-s.start), "the plugin %s finds %s in code that is no SQL, which a rename cannot edit", pluginName, symbol.Name)
+		case symbol.Kind == facts.ColumnSymbol && found.Symbols[symbol.Parent].Kind == facts.ResultSymbol &&
+			slices.ContainsFunc(found.References, func(r facts.Reference) bool { return r.Access == facts.ReadStar && r.Span == symbol.Definition }):
+			return plugin.Refuse(symbol.Definition, "a program gets %s through a star, and may read it by that name; list the columns there", symbol.Name)
+		}
+	}
+	return nil
+}
+
+func (s *sqlBinder) rename(at plugin.Cursor, renaming plugin.Renaming) (plugin.Rewrite, error) {
+	local := renaming.Local
+	renaming.Local = facts.Span{}
+	if span, within := s.inward(local.Shift(s.start)); within && local != (facts.Span{}) && contains(s.inner().Span, span) {
+		renaming.Local = span.Shift(-s.inner().Span.Start)
+	}
+	rewrite, err := s.compiled.Rename(at, s.index, renaming)
+	if refusal, placed := err.(*plugin.Refusal); placed { //nolint:errorlint // it is never wrapped, and is replaced
+		err = &plugin.Refusal{Span: s.moved(refusal.Span), Reason: refusal.Reason}
+	}
+	for i, edit := range rewrite.Edits {
+		span := s.inPiece(edit.Span)
+		within := s.covering(span)
+		if span.Start == span.End && strings.HasPrefix(edit.Text, " ") { // an alias stays with what it follows
+			within = s.covering(span.Shift(-1))
+		}
+		switch rewrite.Edits[i].Span = within[0].place(span).Shift(-s.start); {
+		case err != nil:
+		case len(within) > 1 || !within[0].editable:
+			err = plugin.Refuse(rewrite.Edits[i].Span, "a program puts this name together, or keeps it where other code may use it")
+		case !needsNoEscape(edit.Text):
+			err = plugin.Refuse(rewrite.Edits[i].Span, "%s may need escapes within a program's string; choose a name that needs no quotes", strings.TrimSpace(edit.Text))
+		}
+	}
+	return rewrite, err
+}
+
+// pieceAt returns the SQL that a cursor is in, and the cursor within that.
+func (u *unit) pieceAt(at plugin.Cursor) (*piece, plugin.Cursor) {
+	for _, p := range u.pieces {
+		if span, within := p.inward(facts.Span{Start: at.Offset, End: at.Offset}); within {
+			see := func(int, plugin.Phase) plugin.Catalog { return at.See(len(u.steps), plugin.Late) }
+			return p, plugin.Cursor{Source: plugin.Source{Path: at.Path, Text: p.script.Text}, Offset: span.Start, See: see}
+		}
+	}
+	return nil, at
+}
+
+// mostSuggestions is more than an editor is shown.
+const mostSuggestions = 500
+
+// Complete implements plugin.Assistant.
+func (u *unit) Complete(at plugin.Cursor, offered *plugin.Suggestions) {
+	p, inner := u.pieceAt(at)
+	if p == nil {
+		return
+	}
+	all := &plugin.Suggestions{Near: offered.Near}
+	p.compiled.Complete(inner, all)
+	if all.Span.Start > inner.Offset || all.Span.End < inner.Offset || all.Span.Start < all.Span.End && len(p.covering(all.Span)) > 1 {
+		return
+	}
+	offered.Span, offered.Typed = all.Span.Shift(at.Offset-inner.Offset), all.Typed
+	for _, suggestion := range all.Best(mostSuggestions) {
+		if needsNoEscape(suggestion.Text) {
+			offered.Add(suggestion)
+		}
+	}
+	offered.Partial = all.Partial
+}
+
+// Signatures implements plugin.Assistant.
+func (u *unit) Signatures(at plugin.Cursor) plugin.Call {
+	if p, inner := u.pieceAt(at); p != nil {
+		return p.compiled.Signatures(inner)
+	}
+	return plugin.Call{}
+}
+
+// Actions implements plugin.Assistant. They would write line breaks, which a string may not take.
+func (*unit) Actions(plugin.Cursor) []plugin.Action { return nil }
+
+// Silence implements plugin.Assistant. We do not know how the language writes a comment.
+func (*unit) Silence(plugin.Cursor, facts.Code) []plugin.Action { return nil }
