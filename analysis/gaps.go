@@ -83,7 +83,7 @@ func (s *Snapshot) gaps(database string, names ...string) []Gap {
 			everywhere := site.File.Path == config.FileName || database == "" && (name != facts.AnyName || site.Index < 0)
 			concerned := everywhere || site.File.Database == database
 			if site.Index >= 0 {
-				found = append(found, s.gapsIn(site, name, concerned)...)
+				found = append(found, s.gapsIn(site, name, concerned, !concerned && database != "")...)
 			} else if site.File.Outside() {
 				found = append(found, Gap{Location: Location{File: site.File}, Reason: "something that is not known, since " + site.File.Problem})
 			} else if concerned {
@@ -94,12 +94,12 @@ func (s *Snapshot) gaps(database string, names ...string) []Gap {
 	return sortedGaps(found)
 }
 
-// gapsIn returns a step's gaps that hold a name. concerned means that the name is in reach of the step's database.
-func (s *Snapshot) gapsIn(site Site, name string, concerned bool) (found []Gap) {
+// gapsIn returns a step's gaps that hold a name. concerned means that the name is in reach of the step's database, and foreign that it is in another.
+func (s *Snapshot) gapsIn(site Site, name string, concerned, foreign bool) (found []Gap) {
 	counts, standing, accepted := s.Counts(site), s.standing(site), slices.Contains(site.Step().Ignores, facts.DynamicSQL)
 	for _, gap := range site.Step().Gaps {
 		switch {
-		case concerned == gap.Foreign || gap.Dynamic && accepted || !slices.Contains(gap.Names, name):
+		case gap.Foreign && !foreign || !gap.Foreign && !concerned || gap.Dynamic && accepted || !slices.Contains(gap.Names, name):
 		case gap.Lasting && counts: // even if what it is in is deleted
 			found = append(found, Gap{Location: site.Locate(gap.Span), Reason: gap.Reason})
 		case standing:

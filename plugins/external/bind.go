@@ -11,11 +11,33 @@ import (
 )
 
 // anchored is a binder that learns where its step starts once all steps are known.
-type anchored interface{ anchor(start int32) }
+type anchored interface{ anchor(origin) }
 
-type origin struct{ start int32 }
+type origin struct {
+	start int32
+	// listed means that the settings say which database the file is for.
+	listed bool
+}
 
-func (o *origin) anchor(start int32) { o.start = start }
+func (o *origin) anchor(at origin) { *o = at }
+
+// abroad extends a step's gaps to the other databases, as a program may connect to any. A relation that its own lacks may be there too.
+func (o origin) abroad(found *facts.Facts) *facts.Facts {
+	if o.listed {
+		return found
+	}
+	for _, gap := range found.Gaps {
+		gap.Foreign = true
+		found.Gaps = append(found.Gaps, gap)
+	}
+	for _, r := range found.References {
+		if symbol := found.Symbols[r.Symbol]; symbol.Kind == facts.AssetSymbol && r.Status == columns.Inferred {
+			names := withColumns([]string{symbol.Name[strings.IndexByte(symbol.Name, '.')+1:]})
+			found.Gaps = append(found.Gaps, facts.Gap{Span: r.Span, Reason: "a program's use of that name, in a database that is not known", Names: names, Foreign: true})
+		}
+	}
+	return found
+}
 
 // fixedBinder holds what needs no look-up, at one span of the file.
 type fixedBinder struct {
@@ -33,7 +55,7 @@ func (f *fixedBinder) Bind(string, plugin.Env) *facts.Facts {
 	for i := range found.Diagnostics {
 		found.Diagnostics[i].Span = f.at.Shift(-f.start)
 	}
-	return found
+	return f.abroad(found)
 }
 
 // sqlBinder binds one step of a piece, and moves its facts to the file.
@@ -64,14 +86,7 @@ func (s *sqlBinder) Bind(_ string, env plugin.Env) *facts.Facts {
 	sql := s.sql()
 	found := s.inner().Binder.Bind(sql, env)
 	s.mendGaps(found, sql)
-	found.Diagnostics = slices.DeleteFunc(found.Diagnostics, func(d facts.Diagnostic) bool {
-		d.Span = s.inPiece(d.Span)
-		return !s.reports(d)
-	})
-	for i, d := range found.Diagnostics {
-		// No file says which database a program connects to, so nothing here is certain to be an error.
-		found.Diagnostics[i] = facts.Diagnostic{Span: s.moved(d.Span), Severity: max(d.Severity, facts.Warning), Code: d.Code, Message: d.Message}
-	}
+	s.keepTrusted(found)
 	for i, symbol := range found.Symbols {
 		found.Symbols[i].Definition = s.moved(symbol.Definition)
 	}
@@ -87,7 +102,33 @@ func (s *sqlBinder) Bind(_ string, env plugin.Env) *facts.Facts {
 	if found.Deletions = nil; s.declared != nil {
 		s.declared.amend(found, s.start)
 	}
-	return found
+	return s.abroad(found)
+}
+
+// keepTrusted leaves out the diagnostics that only show the SQL to be for another database.
+func (s *sqlBinder) keepTrusted(found *facts.Facts) {
+	relation := func(test func(facts.Reference) bool) bool {
+		return slices.ContainsFunc(found.References, func(r facts.Reference) bool { return found.Symbols[r.Symbol].Kind == facts.AssetSymbol && test(r) })
+	}
+	guessed := relation(func(r facts.Reference) bool { return r.Status == columns.Inferred })
+	var kept []facts.Diagnostic
+	for _, d := range found.Diagnostics {
+		// No file says which database a program connects to, so nothing here is certain to be an error.
+		d.Severity, d.Fix = max(d.Severity, facts.Warning), nil
+		dropped := relation(func(r facts.Reference) bool { return r.Span == d.Span && r.Status == columns.Unresolved })
+		trusted := dropped || s.reports(d.Code, s.inPiece(d.Span))
+		switch {
+		case s.declared != nil || dropped:
+		case d.Code == facts.UnresolvedRelation:
+			d.Severity = facts.Hint
+		case d.Code == facts.UnresolvedColumn || d.Code == facts.AmbiguousColumn:
+			trusted = trusted && !guessed
+		}
+		if d.Span = s.moved(d.Span); trusted {
+			kept = append(kept, d)
+		}
+	}
+	found.Diagnostics = kept
 }
 
 func (s *sqlBinder) mendGaps(found *facts.Facts, sql string) {

@@ -24,7 +24,7 @@ type declared struct {
 const noType = "\u0080"
 
 func declare(at extent) *piece {
-	return &piece{declared: &declared{at: at.span()}, reports: func(facts.Diagnostic) bool { return true }}
+	return &piece{declared: &declared{at: at.span()}, reports: func(facts.Code, facts.Span) bool { return true }}
 }
 
 func (p *piece) words(sql string) {

@@ -83,8 +83,8 @@ func (p *Plugin) Decode(source plugin.Source, encoded []byte) (plugin.Unit, erro
 
 // setting is what Plan finds out about a file.
 type setting struct {
-	searchPath pgsql.SearchPath
-	accepted   bool
+	searchPath       pgsql.SearchPath
+	accepted, listed bool
 	// For a file that the plugin failed on, others counts those that its warning also stands for, and quiet means that it has none.
 	others int
 	quiet  bool
@@ -97,7 +97,7 @@ func (p *Plugin) Plan(files []plugin.Outline) plugin.Plan {
 	for _, file := range files {
 		if _, is := file.Traits.(failure); is {
 			failed = append(failed, file.Path)
-		} else if in := (setting{searchPath: pgsql.NewSearchPath(file.SearchPath), accepted: file.Accepted}); in != (setting{}) {
+		} else if in := (setting{searchPath: pgsql.NewSearchPath(file.SearchPath), accepted: file.Accepted, listed: file.Listed}); in != (setting{}) {
 			plan.Settings[file.Path] = in
 		}
 	}

@@ -41,5 +41,5 @@ func (u *failedUnit) Bind(firstLine string, _ plugin.Env) *facts.Facts {
 		message := fmt.Sprintf("the plugin %s could not analyse %s: %s", u.name, what, u.cause)
 		found.Diagnostics = []facts.Diagnostic{{Span: at, Severity: facts.Warning, Code: facts.NotAnalysed, Message: message}}
 	}
-	return found
+	return origin{}.abroad(found)
 }

@@ -45,14 +45,14 @@ func embed(s snippet, text string, parse func(sql string) *script.Script) *piece
 	if d.dynamic {
 		p.gap = d.gap()
 	}
-	p.reports = func(problem facts.Diagnostic) bool {
+	p.reports = func(code facts.Code, at facts.Span) bool {
 		switch {
 		case d.dynamic || d.inexact:
 			return false
 		case s.Guess:
-			return problem.Code == facts.UnresolvedColumn || problem.Code == facts.AmbiguousColumn
+			return code == facts.UnresolvedColumn || code == facts.AmbiguousColumn
 		default:
-			return problem.Code != facts.Syntax || !p.besideHole(problem.Span)
+			return code != facts.Syntax || !p.besideHole(at)
 		}
 	}
 	return p

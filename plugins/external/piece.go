@@ -18,7 +18,7 @@ type piece struct {
 	script    *script.Script
 	compiled  *pgsql.Unit
 	// reports tells the diagnostics that can be trusted.
-	reports func(facts.Diagnostic) bool
+	reports func(code facts.Code, at facts.Span) bool
 	// gap is what its holes may use, if they may use anything.
 	gap *facts.Gap
 	// declared is set if we wrote the SQL, to say what a plugin declares.

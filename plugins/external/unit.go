@@ -45,7 +45,7 @@ func (u *unit) Encode() []byte {
 }
 
 func (u *unit) In(given plugin.Setting, _ plugin.Unit) plugin.Unit {
-	if in := given.(setting); in.searchPath != "" || in.accepted {
+	if in := given.(setting); in.searchPath != "" || in.accepted || in.listed {
 		return newUnit(u.analysed, in, u)
 	}
 	return u
@@ -230,7 +230,7 @@ func (b *builder) arrange() {
 				if step.Span = span; e.passing {
 					step.Until = until
 				}
-				step.Binder.(anchored).anchor(span.Start)
+				step.Binder.(anchored).anchor(origin{span.Start, b.listed})
 				b.steps = append(b.steps, step)
 			}
 		}
