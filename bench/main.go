@@ -88,6 +88,7 @@ type part struct {
 func parts() []part {
 	all := []part{
 		{"mimic", *mimic != "", timeMIMIC},
+		{"store", *mimic != "", timeStore},
 		{"lemmy", *lemmy != "", func(string) error { return timeMigrations(*lemmy) }},
 		{"job", *job != "", func(string) error { return scoreCompletion(*job) }},
 		{"registry", *dsn != "", func(folder string) error { return timeRegistry(*dsn, folder) }},

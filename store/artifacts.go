@@ -64,7 +64,7 @@ func (r *revision) writeArtifacts() {
 		created   = map[string]driver.Value{}
 	)
 	r.each(`SELECT id, created_at FROM artifact WHERE workspace_id = $1`, []any{&id, &createdAt}, func() { created[id] = createdAt })
-	written, _ := outdated(&r.writer, "artifact", []string{"id", "artifact_type", "title", "description", "current_version"}, current,
+	written := outdated(&r.writer, "artifact", []string{"id", "artifact_type", "title", "description", "current_version"}, current,
 		func(a *asset) [][]string {
 			return [][]string{{string(a.Kind), a.note.Title, a.note.Comment, a.Version}}
 		})

@@ -40,7 +40,10 @@ func (r *revision) newAsset(id columns.AssetID) asset {
 			}
 		}
 	}
-	if a.digest = hash(parts...); a.Name.Space != facts.Part {
+	a.digest = hash(parts...)
+	if old := r.lastAssets[id]; old != nil && a.describedLike(old) {
+		a.metadata = old.metadata
+	} else if a.Name.Space != facts.Part {
 		a.metadata = a.describe()
 	}
 	return a
@@ -80,18 +83,16 @@ func foremost(assets []*asset, keyOf func(*asset) string, beats func(a, b *asset
 
 func (r *revision) writeAssets() {
 	listed := slices.DeleteFunc(slices.Clone(r.assets), func(a *asset) bool { return a.Name.Space == facts.Part })
-	written, gone := outdated(&r.writer, "assets", []string{"asset_id", "kind", "metadata"},
+	written, doomed := differing(&r.writer, "assets", []string{"asset_id", "kind", "metadata"},
 		foremost(listed, func(a *asset) string { return a.id }, (*asset).outranks),
 		func(a *asset) [][]string { return [][]string{{string(a.Kind), a.metadata}} })
+	delta := r.watchAssets(written, doomed)
+	r.deleteWhere("assets", "asset_id", doomed)
 	addEach(&r.writer, written, func(out *rows, entry keyed[*asset]) {
 		a := entry.item
 		out.add("assets", a.id, a.database, a.name, a.Name.Local, string(a.Kind), a.job != "", a.metadata)
 	})
-	for _, entry := range written {
-		r.change.AssetsGained = append(r.change.AssetsGained, entry.key)
-	}
-	slices.Sort(r.change.AssetsGained)
-	r.change.AssetsLost = gone
+	r.change.Assets = delta()
 }
 
 func (r *revision) writeAliases(files []*source) {
@@ -108,12 +109,18 @@ func (r *revision) writeAliases(files []*source) {
 	for _, id := range slices.Sorted(maps.Keys(aliases)) {
 		wanted = append(wanted, keyed[[][]string]{id, aliases[id]})
 	}
-	written, _ := outdated(&r.writer, "asset_aliases", []string{"asset_id", "alias", "method"}, wanted, func(all [][]string) [][]string { return all })
+	written := outdated(&r.writer, "asset_aliases", []string{"asset_id", "alias", "method"}, wanted, func(all [][]string) [][]string { return all })
 	for _, entry := range written {
 		for _, row := range entry.item {
 			r.add("asset_aliases", row[0], entry.key, row[1])
 		}
 	}
+}
+
+// describedLike compares all that describe reads.
+func (a *asset) describedLike(b *asset) bool {
+	return a.Definition == b.Definition && a.Gone == b.Gone && a.Open == b.Open && a.job == b.job &&
+		slices.EqualFunc(a.Columns, b.Columns, func(x, y facts.Column) bool { return x.Key == y.Key && x.Name == y.Name && x.Type == y.Type })
 }
 
 func (a *asset) describe() string {

@@ -112,7 +112,6 @@ func (s *statementRows) writeOperations() {
 					status, confidence = columns.Inferred, 0.85
 				}
 				source, target := s.assetAt(input).id, s.assetAt(output).id
-				s.file.edges = append(s.file.edges, [2]string{source, target})
 				s.add("edges", hash(id, source, target), source, target, operation.Kind, method, confidence, status.String(), id, s.statementID, s.fileID, s.revision.run)
 			}
 		}

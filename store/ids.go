@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 )
 
@@ -24,6 +25,34 @@ func randomID() string {
 	var id [16]byte
 	_, _ = rand.Read(id[:]) // it never fails
 	return hex.EncodeToString(id[:])
+}
+
+// isHex reports whether text from a row or an archive is an ID or a hash, and so is safe as a file's name.
+func isHex(text string, digits int) bool {
+	return len(text) == digits && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+const shortDigits, idDigits, hashDigits = 8, 32, 64
+
+func checksum(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// ShortID is as much of an ID as is shown, and is enough to name it.
+func ShortID(id string) string { return id[:min(len(id), shortDigits)] }
+
+// pick returns the one of some IDs that starts as typed.
+func pick(ids []string, typed, noun string) (string, error) {
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return typed == "" || !strings.HasPrefix(id, typed) })
+	switch slices.Sort(ids); len(slices.Compact(ids)) {
+	case 0:
+		return "", refuse("the workspace has no %s %q", noun, typed)
+	case 1:
+		return ids[0], nil
+	default:
+		return "", refuse("more than one %s starts with %q; give more of its ID", noun, typed)
+	}
 }
 
 // validText is needed because the Appender silently stores NULL for invalid UTF-8.

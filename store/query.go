@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -19,10 +20,10 @@ type Result struct {
 	Rows    [][]any
 }
 
-// Query runs a user's SQL. It can neither write nor reach any other file.
+// Query runs a user's SELECT. It can neither write nor reach any file.
 func (s *Store) Query(ctx context.Context, query string) (result Result, err error) {
 	err = s.batch(ctx, ctx, readOnly, func(connection *sql.Conn) error {
-		if _, err := connection.ExecContext(ctx, "SET lock_configuration = true"); err != nil {
+		if err := confine(ctx, connection, query); err != nil {
 			return err
 		}
 		rows, err := connection.QueryContext(ctx, query)
@@ -56,6 +57,26 @@ func (s *Store) Query(ctx context.Context, query string) (result Result, err err
 		return rows.Err()
 	})
 	return result, err
+}
+
+// confine is needed because even a read-only DuckDB with no external access lets COPY overwrite the database and its log.
+func confine(ctx context.Context, connection *sql.Conn, query string) error {
+	if _, err := connection.ExecContext(ctx, "SET disabled_filesystems = 'LocalFileSystem'; SET lock_configuration = true"); err != nil {
+		return err
+	}
+	return connection.Raw(func(raw any) error {
+		// Unlike PrepareContext, this does not run the statements before the last.
+		prepared, err := raw.(*duckdb.Conn).Prepare(query)
+		if _, invalid := errors.AsType[*duckdb.Error](err); invalid {
+			return refusal{err}
+		} else if err == nil {
+			kind, err := prepared.(*duckdb.Stmt).StatementType()
+			if err := errors.Join(err, prepared.Close()); err != nil || kind == duckdb.STATEMENT_TYPE_SELECT {
+				return err
+			}
+		}
+		return refuse("a query is read-only: give one SELECT, DESCRIBE, SHOW or SUMMARIZE")
+	})
 }
 
 // plain turns the driver's own types into values that print and marshal as users expect.

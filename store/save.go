@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"forge-lsp/analysis"
+	"forge-lsp/columns"
 )
 
 // revision is one save in progress.
@@ -23,40 +24,51 @@ type revision struct {
 	assets                  []*asset
 	columns                 *columnSet
 	change                  change
-}
-
-// change is what a run records of itself, so that two runs can be compared.
-type change struct {
-	Files        map[string]*string `json:"files"` // to the new hash, or null
-	AssetsGained []string           `json:"assets_written"`
-	AssetsLost   []string           `json:"assets_removed"`
-	EdgesGained  [][2]string        `json:"edges_written"`
-	EdgesLost    [][2]string        `json:"edges_removed"`
+	previous                lastRun
+	// lastAssets are those that this process defined in its last save.
+	lastAssets map[columns.AssetID]*asset
 }
 
 // Save makes the store agree with a snapshot of saved files, in one transaction.
 // It compares with what is stored, and not with its own last save, because
 // another process may have written the same workspace since.
 func (s *Store) Save(ctx context.Context, root string, saved *analysis.Snapshot) error {
-	r := &revision{store: s, snapshot: saved, root: root, run: randomID(), ingestion: randomID(), started: time.Now()}
+	_, err := s.Replace(ctx, root, saved)
+	return err
+}
+
+// Replace is Save, and also returns when the revision that it found in the store was made. If that
+// was after the snapshot's files were read, it may have been the newer of the two.
+func (s *Store) Replace(ctx context.Context, root string, saved *analysis.Snapshot) (found time.Time, err error) {
+	r := &revision{store: s, snapshot: saved, root: root, run: randomID(), ingestion: randomID()}
 	// Opening the store keeps only one core busy.
 	files := sync.OnceValue(func() []*source { return s.summarise(root, saved.Files()) })
 	var summarising sync.WaitGroup
-	summarising.Go(func() { files() })
+	summarising.Go(func() {
+		files := files()
+		analysis.Parallel(len(files), func(i int) {
+			for _, id := range files[i].subjects {
+				saved.Entity(id) // the snapshot keeps it
+			}
+		})
+	})
 	defer summarising.Wait()
-	return s.batch(ctx, ctx, readWrite, func(connection *sql.Conn) error {
-		r.writer = newWriter(ctx, connection)
+	err = s.batch(ctx, ctx, readWrite, func(connection *sql.Conn) error {
+		// Runs are ordered by their times, so the time is taken under the lock.
+		r.writer, r.started = newWriter(ctx, connection), time.Now()
 		return r.transact(func(*writer) error {
 			r.write(files())
 			return nil
 		})
 	})
+	return r.previous.at, err
 }
 
 func (r *revision) write(files []*source) {
 	if !r.enterWorkspace(len(files) > 0) {
 		return
 	}
+	r.previous = r.lastRun()
 	gone := r.match(files)
 	if r.err != nil {
 		return
@@ -75,7 +87,8 @@ func (r *revision) write(files []*source) {
 
 	r.identify(files)
 	changed, stale, outgrown := r.compare(files, gone)
-	if len(r.change.Files) > 0 {
+	if len(changed)+len(stale) > 0 {
+		edges := r.watchEdges(changed, stale)
 		r.deleteFacts(stale)
 		addEach(&r.writer, changed, func(out *rows, file *source) {
 			r.writeSource(out, file)
@@ -85,24 +98,28 @@ func (r *revision) write(files []*source) {
 		r.writeAssets()
 		r.writeAliases(files)
 		r.writeArtifacts()
+		r.change.Previous, r.change.Edges = r.previous.id, edges()
 		r.writeRun(changed, len(files))
+	} else if r.previous.parser != r.store.ParserVersion {
+		r.exec(`UPDATE column_analysis SET parser_version = $2 WHERE workspace_id = $1`, r.store.ParserVersion)
 	}
 	r.writeCache(files, outgrown)
 }
 
 // compare returns the files to write, the IDs of those whose rows must go, and the cache keys that files no longer have.
 func (r *revision) compare(files []*source, gone map[string]*storedFile) (changed []*source, stale, outgrown []string) {
-	r.change.Files = map[string]*string{}
+	r.change.Files = map[string]versions{}
 	for _, file := range files {
 		old := file.stored
-		if old == nil || old.facts != file.digest {
-			changed, r.change.Files[file.Path] = append(changed, file), new(file.Hash())
-		}
 		if old == nil {
+			changed, r.change.Files[file.Path] = append(changed, file), versions{New: file.Hash()}
 			continue
 		}
-		if old.facts != file.digest {
-			stale = append(stale, file.id)
+		if old.hash != file.Hash() {
+			r.change.Files[file.Path] = versions{old.hash, file.Hash()}
+		}
+		if old.facts != file.digest || !r.previous.complete {
+			changed, stale = append(changed, file), append(stale, file.id)
 		} else if old.cacheKey != file.cacheKey { // only the parser is another
 			r.addShared("moved", file.id, file.cacheKey)
 		}
@@ -111,7 +128,7 @@ func (r *revision) compare(files []*source, gone map[string]*storedFile) (change
 		}
 	}
 	for id, old := range gone {
-		stale, outgrown, r.change.Files[old.path] = append(stale, id), append(outgrown, old.cacheKey), nil
+		stale, outgrown, r.change.Files[old.path] = append(stale, id), append(outgrown, old.cacheKey), versions{Old: old.hash}
 	}
 	return changed, stale, outgrown
 }
@@ -133,9 +150,6 @@ func (r *revision) deleteFacts(fileIDs []string) {
 		statements  = "SELECT statement_id FROM statements WHERE " + ofFile
 		derivations = "SELECT derivation_id FROM column_derivations WHERE " + ofFile
 	)
-	var pair [2]string
-	r.each("SELECT DISTINCT source_id, target_id FROM edges WHERE "+ofFile+" ORDER BY ALL", []any{&pair[0], &pair[1]},
-		func() { r.change.EdgesLost = append(r.change.EdgesLost, pair) })
 	r.exec(`CREATE TEMP TABLE released AS
 		SELECT target_column_id AS id FROM column_derivations WHERE ` + ofFile + `
 		UNION SELECT source_column_id FROM column_dependencies WHERE workspace_id = $1 AND derivation_id IN (` + derivations + `)`)
@@ -173,21 +187,4 @@ func (r *revision) writeCache(files []*source, outgrown []string) {
 			}
 		}
 	})
-}
-
-func (r *revision) writeRun(changed []*source, total int) {
-	cached, skipped := 0, map[string]string{}
-	for _, file := range changed {
-		if r.change.EdgesGained = append(r.change.EdgesGained, file.edges...); file.Cached {
-			cached++
-		}
-		if file.Problem != "" {
-			skipped[file.Path] = file.Problem
-		}
-	}
-	report := map[string]any{"accepted": len(changed) - len(skipped), "skipped": len(skipped), "duplicates": total - len(changed), "diagnostics": skipped}
-	r.add("ingestion_runs", r.ingestion, r.root, toJSON(report), r.started)
-	r.add("analysis_runs", r.run, "completed", len(changed)-cached, cached, time.Since(r.started.(time.Time)).Seconds(),
-		toJSON(map[string]string{"parser_version": r.store.ParserVersion}), toJSON(r.change), nil, r.started)
-	r.exec(`INSERT OR REPLACE INTO column_analysis VALUES ($1, $2, $3)`, r.run, r.store.ParserVersion)
 }

@@ -21,8 +21,6 @@ type source struct {
 	stored      *storedFile
 	assets      []*asset // in the order of assetIDs
 	diagnostics []analysis.Diagnostic
-	// edges are those that were written for it.
-	edges [][2]string
 }
 
 // storedFile is what the store has of a file.
@@ -66,7 +64,11 @@ func (r *revision) identify(files []*source) {
 			}
 		}
 	}
+	if last, ok := r.store.assets.Load(r.root); ok {
+		r.lastAssets = last.(map[columns.AssetID]*asset)
+	}
 	analysis.Parallel(len(ids), func(i int) { *r.assets[i] = r.newAsset(ids[i]) })
+	r.store.assets.Store(r.root, defined)
 
 	var mu sync.Mutex
 	others := map[columns.AssetID]*asset{}

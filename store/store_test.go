@@ -176,8 +176,8 @@ func TestMigratesAnEarlierSchema(t *testing.T) {
 func TestLeavesAloneWhatIsNotItsOwn(t *testing.T) {
 	saved := snapshotOf(map[string]string{"a.sql": "CREATE TABLE t (a int)"})
 	for cause, prepare := range map[string]func(*Store){
-		"cannot be opened": func(s *Store) { must(t, os.WriteFile(s.File(), bytes.Repeat([]byte("junk"), 9000), 0o600)) },
-		"another program":  func(s *Store) { s.raw(t, "CREATE TABLE schema_migrations AS SELECT 1 AS version") },
+		"cannot be read":  func(s *Store) { must(t, os.WriteFile(s.File(), bytes.Repeat([]byte("junk"), 9000), 0o600)) },
+		"another program": func(s *Store) { s.raw(t, "CREATE TABLE schema_migrations AS SELECT 1 AS version") },
 		"a newer forge-lsp": func(s *Store) {
 			must(t, s.Save(t.Context(), "/other", saved))
 			s.raw(t, "INSERT INTO schema_migrations SELECT max(version) + 1, now() FROM schema_migrations")

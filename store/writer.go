@@ -19,6 +19,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/analysis"
+	"forge-lsp/migrations"
 )
 
 // writer changes tables within one transaction. After the first error it does
@@ -36,37 +37,70 @@ func newWriter(ctx context.Context, connection *sql.Conn) writer {
 	return writer{ctx: ctx, connection: connection, appenders: map[string]*duckdb.Appender{}}
 }
 
-// read runs work as one batch that cannot write.
+// with gives work a writer, whose error comes before work's own.
+func with(ctx context.Context, work func(*writer) error) func(*sql.Conn) error {
+	return func(connection *sql.Conn) error { return new(newWriter(ctx, connection)).run(work) }
+}
+
+// read runs work as one batch that cannot write. A store of an earlier schema is migrated first.
 func (s *Store) read(ctx context.Context, work func(*writer) error) error {
-	return s.batch(ctx, ctx, readOnly, func(connection *sql.Conn) error {
-		w := newWriter(ctx, connection)
-		err := work(&w)
-		return cmp.Or(w.err, err)
-	})
+	outdated := false
+	err := s.batch(ctx, ctx, readOnly, with(ctx, func(w *writer) error {
+		if outdated = w.schema() < len(migrations.All()); outdated {
+			return nil
+		}
+		return work(w)
+	}))
+	if err == nil && outdated {
+		return s.write(ctx, work)
+	}
+	return err
 }
 
 // write runs work as one batch and one transaction.
 func (s *Store) write(ctx context.Context, work func(*writer) error) error {
-	return s.batch(ctx, ctx, readWrite, func(connection *sql.Conn) error {
-		w := newWriter(ctx, connection)
-		return w.transact(work)
-	})
+	return s.batch(ctx, ctx, readWrite, with(ctx, func(w *writer) error { return w.transact(work) }))
 }
 
 // transact commits what work does, unless it or the writer fails.
 func (w *writer) transact(work func(*writer) error) error {
-	return transaction(w.ctx, w.connection, func() error {
-		err := work(w)
-		w.flush()
-		return cmp.Or(w.err, err)
-	})
+	return transaction(w.ctx, w.connection, func() error { return w.run(work) })
 }
+
+func (w *writer) run(work func(*writer) error) error {
+	err := work(w)
+	w.flush()
+	return cmp.Or(w.err, err)
+}
+
+func (w *writer) schema() int { return int(w.count(`SELECT max(version) FROM schema_migrations`)) }
+
+// count returns the one number that a query selects.
+func (w *writer) count(query string, arguments ...any) int64 {
+	var number sql.NullInt64
+	w.each(query, []any{&number}, func() {}, arguments...)
+	return number.Int64
+}
+
+// texts returns the one column that a query selects, without its nulls.
+func (w *writer) texts(query string, arguments ...any) (all []string) {
+	var text sql.NullString
+	w.each(query, []any{&text}, func() {
+		if text.Valid {
+			all = append(all, text.String)
+		}
+	}, arguments...)
+	return all
+}
+
+// own makes a workspace the one that $1 and added rows stand for.
+func (w *writer) own(workspace string) { w.workspace, w.owner = workspace, workspace }
 
 // enter makes the workspace at root the writer's own, and reports whether there is one.
 func (w *writer) enter(root string) bool {
 	id := ""
 	w.each(`SELECT workspace_id FROM workspaces WHERE root = ?`, []any{&id}, func() {}, validText(root))
-	w.workspace, w.owner = id, id
+	w.own(id)
 	return id != ""
 }
 
@@ -77,8 +111,7 @@ func (w *writer) enterOrCreate(root string) {
 }
 
 func (w *writer) create(root, name, description string) {
-	w.workspace = randomID()
-	w.owner = w.workspace
+	w.own(randomID())
 	w.add("workspaces", name, root, description, time.Now())
 }
 
@@ -188,26 +221,29 @@ type keyed[T any] struct {
 	item T
 }
 
-// outdated compares a table with the rows that it should have under each key. rowsOf
-// gives them as the text of the listed columns after the first, which is the key. It
-// deletes the rows of each key that differs, and returns those that are to be written.
-func outdated[T any](w *writer, table string, columns []string, wanted []keyed[T], rowsOf func(T) [][]string) (write []keyed[T], gone []string) {
+// outdated deletes the rows of each key that is differing, and returns those that are to be written.
+func outdated[T any](w *writer, table string, columns []string, wanted []keyed[T], rowsOf func(T) [][]string) []keyed[T] {
+	write, doomed := differing(w, table, columns, wanted, rowsOf)
+	w.deleteWhere(table, columns[0], doomed)
+	return write
+}
+
+// differing compares a table with the rows that it should have under each key. rowsOf gives them as the text of the
+// listed columns after the first, which is the key. It returns what is to be written, and the keys whose rows must go.
+func differing[T any](w *writer, table string, columns []string, wanted []keyed[T], rowsOf func(T) [][]string) (write []keyed[T], doomed []string) {
 	stored := map[string][]string{}
 	var key, text string
 	w.each(fmt.Sprintf("SELECT %s, concat(%s) FROM %s WHERE workspace_id = $1", columns[0], strings.Join(columns[1:], ", chr(31), "), table),
 		[]any{&key, &text}, func() { stored[key] = append(stored[key], text) })
-	var replaced []string
 	for _, entry := range wanted {
 		if old := stored[entry.key]; old == nil {
 			write = append(write, entry)
 		} else if !sameRows(old, rowsOf(entry.item)) {
-			write, replaced = append(write, entry), append(replaced, entry.key)
+			write, doomed = append(write, entry), append(doomed, entry.key)
 		}
 		delete(stored, entry.key)
 	}
-	gone = slices.Sorted(maps.Keys(stored))
-	w.deleteWhere(table, columns[0], append(replaced, gone...))
-	return write, gone
+	return write, slices.AppendSeq(doomed, maps.Keys(stored))
 }
 
 func sameRows(stored []string, wanted [][]string) bool {

@@ -13,13 +13,6 @@ import (
 	"forge-lsp/analysis/disk"
 )
 
-// Store keeps what is saved. It may be slow: no request ever waits for Save.
-type Store interface {
-	// Cache returns the parses stored for a workspace, or nil.
-	Cache(ctx context.Context, root string) analysis.Cache
-	Save(ctx context.Context, root string, saved *analysis.Snapshot) error
-}
-
 // Observer is told what happens in a folder. Any goroutine may call it.
 type Observer interface {
 	// Indexing reports on the first scan; total is 0 until the files are counted.
@@ -47,6 +40,10 @@ type Folder struct {
 	queue   []*batch
 	current *analysis.Snapshot
 	wake    chan struct{}
+	// It guards these too, which say when the store may be tended.
+	changedAt   time.Time
+	stopTending func()
+	closing     bool
 
 	hints   chan disk.Hint
 	toStore chan *analysis.Snapshot // holds only the latest
@@ -88,17 +85,11 @@ func Open(root string, plugins analysis.Plugins, store Store, feeds []Feed, obse
 	for _, feed := range feeds {
 		watching.Go(func() { f.follow(watchContext, feed) })
 	}
-	storing.Go(func() {
-		for saved := range f.toStore {
-			if store == nil || root == "" {
-				continue
-			}
-			if err := store.Save(storeContext, root, saved); err != nil && storeContext.Err() == nil {
-				observer.Failed(err)
-			}
-		}
-	})
+	if store != nil && root != "" {
+		storing.Go(func() { f.writeBehind(storeContext, store) })
+	}
 	f.stop = sync.OnceFunc(func() {
+		f.interruptTending(true)
 		stopWatching()
 		watching.Wait()
 		close(finish)
@@ -194,7 +185,7 @@ func (f *Folder) enqueue(change func(*batch)) {
 		f.queue = append(f.queue, newBatch())
 	}
 	change(f.queue[len(f.queue)-1])
-	f.current = nil
+	f.current, f.changedAt = nil, time.Now()
 	f.wakeUp()
 }
 
@@ -289,5 +280,6 @@ func (f *Folder) apply(session *analysis.Session, changes analysis.Changes) {
 		default:
 		}
 		f.toStore <- saved
+		f.interruptTending(false)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -77,7 +78,8 @@ func openStore() (*store.Store, error) {
 			parser = fmt.Sprintf("%s+%x.%x", version, info.Size(), info.ModTime().UnixNano())
 		}
 	}
-	return &store.Store{Home: home, ParserVersion: parser}, nil
+	idle, _ := time.ParseDuration(os.Getenv("DATAFORGE_IDLE")) // anything else leaves the default
+	return &store.Store{Home: home, ParserVersion: parser, Idle: max(idle, 0)}, nil
 }
 
 type stdio struct {

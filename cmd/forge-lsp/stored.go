@@ -4,12 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"forge-lsp/analysis"
 	"forge-lsp/analysis/facts"
 	"forge-lsp/store"
 )
@@ -30,12 +35,15 @@ func indexCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		w, err := load(ctx, arguments, true)
+		opened.Waiting = sayWaiting
+		w, err := loadAndStore(ctx, opened, arguments)
 		if err != nil {
 			return err
 		}
-		if err := opened.Save(ctx, w.root, w.Snapshot); err != nil {
-			return err
+		if opened.Neglected() {
+			if err := opened.Tend(ctx); err != nil {
+				fmt.Fprintln(os.Stderr, "forge-lsp: maintenance failed:", printableLines(err.Error()))
+			}
 		}
 		counts := indexCounts{Store: opened.File()}
 		for _, file := range w.Files() {
@@ -59,19 +67,81 @@ func indexCommand() *cobra.Command {
 	})
 }
 
-func storeCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "store", Short: "Work with the store", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("store needs a command; see forge-lsp store --help")
-		},
+// loadAndStore looks at the files again if it has written over a revision that may be newer than its own.
+func loadAndStore(ctx context.Context, opened *store.Store, arguments []string) (workspace, error) {
+	read := time.Now()
+	w, err := load(ctx, arguments, true)
+	for err == nil {
+		var found time.Time
+		if found, err = opened.Replace(ctx, w.root, w.Snapshot); err != nil || found.Before(read) {
+			break
+		}
+		read = time.Now()
+		changes, err := w.scanner.Scan(nil)
+		if err != nil || len(changes) == 0 {
+			return w, err
+		}
+		w.Snapshot = w.session.Apply(analysis.Changes{Disk: changes})
 	}
-	command.AddCommand(storeSettingsCommand())
-	command.AddCommand(report("query SQL", "Run read-only SQL over the store", cobra.ExactArgs(1), func(ctx context.Context, out *output, arguments []string) error {
+	return w, err
+}
+
+func sayWaiting() {
+	fmt.Fprintln(os.Stderr, "forge-lsp: waiting for another program to finish with the store")
+}
+
+type storeWork func(ctx context.Context, out *output, opened *store.Store, arguments []string) error
+
+// withStore lets an interrupt end the work in good order, so that it leaves no staging files.
+func withStore(run storeWork) func(context.Context, *output, []string) error {
+	return func(ctx context.Context, out *output, arguments []string) error {
 		opened, err := openStore()
 		if err != nil {
 			return err
 		}
+		opened.Waiting = sayWaiting
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop) // a second interrupt ends the process
+		if err = run(ctx, out, opened, arguments); err != nil && ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
+		return err
+	}
+}
+
+// storeReport makes a command that works with the store.
+func storeReport(use, short string, arguments cobra.PositionalArgs, run storeWork) *cobra.Command {
+	return report(use, short, arguments, withStore(run))
+}
+
+func onWorkspace(workspace *string, command *cobra.Command) *cobra.Command {
+	command.PersistentFlags().StringVar(workspace, "workspace", ".", "the workspace's folder, name or ID")
+	return command
+}
+
+// storeGroup makes a command that only holds others.
+func storeGroup(name, short string, commands ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(group *cobra.Command, _ []string) error {
+		var names []string
+		for _, command := range group.Commands() {
+			names = append(names, command.Name())
+		}
+		return fmt.Errorf("%s needs a command: %s", name, strings.Join(names, ", "))
+	}}
+	group.AddCommand(commands...)
+	return group
+}
+
+func storeCommand() *cobra.Command {
+	return storeGroup("store", "Work with the store",
+		storeQueryCommand(), storeWorkspacesCommand(), storeSettingsCommand(), storeExportCommand(), storeImportCommand(),
+		storeRunsCommand(), storeHistoryCommand(), storeTemporaryCommand(),
+		storeInspectCommand(), storeBackupCommand(), storeRestoreCommand(), storeMaintainCommand(), storeCompactCommand(), storeClearCacheCommand())
+}
+
+func storeQueryCommand() *cobra.Command {
+	return storeReport("query SQL", "Run read-only SQL over the store", cobra.ExactArgs(1), func(ctx context.Context, out *output, opened *store.Store, arguments []string) error {
 		result, err := opened.Query(ctx, arguments[0])
 		if err != nil {
 			return err
@@ -87,8 +157,16 @@ func storeCommand() *cobra.Command {
 			}
 			out.table(rows)
 		})
-	}))
-	return command
+	})
+}
+
+func localTime(at time.Time) string { return at.Local().Format(time.DateTime) }
+
+func byteSize(bytes int64) string {
+	if bytes < 1<<20 {
+		return fmt.Sprintf("%.1f KiB", float64(bytes)/(1<<10))
+	}
+	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
 }
 
 func cellText(value any) string {
