@@ -32,6 +32,8 @@ func (s *Snapshot) DefinedIn(path string) (found []Defined) {
 type Census struct {
 	// Dependents counts assets and statements, as the call hierarchy lists them. Writers are those of them that only write it.
 	Dependents, Writers int
+	// Inferred are those of them that only a model's claim shows.
+	Inferred int
 	// Gaps counts the places that may hide more.
 	Gaps int
 	// Gone means that the asset is not in the final state.
@@ -52,6 +54,8 @@ func (s *Snapshot) CensusOf(asset columns.AssetID) (Census, bool) {
 		}
 		if counted[link.To], census.Dependents = true, census.Dependents+1; link.Via == ViaWrite {
 			census.Writers++
+		} else if link.Via == ViaModel {
+			census.Inferred++
 		}
 	}
 	return census, true

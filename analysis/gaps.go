@@ -28,7 +28,9 @@ func (s *Snapshot) gapAt(site Site, span facts.Span, reason string) Gap {
 }
 
 // Gaps returns the places that may use a column or asset.
-func (s *Snapshot) Gaps(id columns.ID) []Gap {
+func (s *Snapshot) Gaps(id columns.ID) []Gap { return append(s.gapsNaming(id), s.claimedGaps(id)...) }
+
+func (s *Snapshot) gapsNaming(id columns.ID) []Gap {
 	entity := s.Entity(id.Asset)
 	switch database := entity.Database(); {
 	case s.IsArtifact(id):

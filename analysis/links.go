@@ -54,6 +54,7 @@ func (s *Snapshot) Neighbours(id columns.ID, direction Direction) []Link {
 		}
 		links = append(append(links, s.holding(id, links)...), s.filledBy(id)...)
 	}
+	links = append(links, s.claimed(id, direction, links)...)
 	for i := range links {
 		if links[i].From = id; links[i].To.Asset == "" {
 			links[i].Name = links[i].At.File.Path

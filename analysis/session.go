@@ -153,5 +153,7 @@ func (s *Session) withRemovals(bound *Snapshot) *Snapshot {
 	if len(removals) == 0 {
 		return bound
 	}
-	return &Snapshot{files: bound.files, index: bound.index, deletions: bound.deletions, severities: bound.severities, removals: removals}
+	shown := bound.sibling()
+	shown.removals = removals
+	return shown
 }

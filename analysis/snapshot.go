@@ -24,7 +24,14 @@ type Snapshot struct {
 
 	severities map[string]config.Severity
 
+	inferred *inferences // nil unless there are claims
+
 	entities sync.Map // columns.AssetID to *Entity, filled on demand
+}
+
+// sibling returns a copy to change before it is handed out.
+func (s *Snapshot) sibling() *Snapshot {
+	return &Snapshot{files: s.files, index: s.index, deletions: s.deletions, removals: s.removals, severities: s.severities}
 }
 
 // Diagnostic is a problem, placed in its file.

@@ -43,7 +43,7 @@ func (s *server) codeAction(params *protocol.CodeActionParams) (answer, error) {
 		for _, action := range session.Actions(v.path, v.offset) {
 			offer(action.Title, change(action))
 		}
-		return append(actions, v.deleteActions(params.Range)...), nil
+		return append(append(actions, v.deleteActions(params.Range)...), v.modelActions(within, params.Range)...), nil
 	})
 }
 

@@ -80,7 +80,7 @@ func (s *server) executeCommand(raw []byte) (answer, error) {
 		Arguments [1]deletion `json:"arguments"`
 	}
 	if err := json.Unmarshal(raw, &params); err != nil || params.Command != deleteCommand {
-		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "the only command is "+deleteCommand+", with the argument of its code action or plan")
+		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "a command needs the name and the argument that its code action or plan gave")
 	}
 	wanted := params.Arguments[0]
 	w, path := s.locate(filePath(wanted.URI))
@@ -228,7 +228,7 @@ func (s *server) willDeleteFiles(params *protocol.DeleteFilesParams) (answer, er
 					paths = append(paths, file.Path)
 				}
 			}
-			if verdict := snapshot.FileVerdict(paths, false); verdict.Outcome() != "safe" {
+			if verdict := w.assistance.withClaims(snapshot).FileVerdict(paths, false); verdict.Outcome() != "safe" {
 				s.warn("Take care: " + objections(inert(strings.Join(named, ", ")), verdict))
 			}
 		}

@@ -34,6 +34,7 @@ func renderHover(v view, d *analysis.Description) string {
 	}
 	if d.Entity != nil {
 		p.dependents(d)
+		p.claims(d.ID)
 	}
 	// The columns come late, as a long list would push all else out of sight.
 	if p.columnList(d); d.Entity != nil {
@@ -201,7 +202,7 @@ func (p *page) dependents(d *analysis.Description) {
 	for _, link := range d.Dependents {
 		if p.IsArtifact(d.ID) && link.Role != columns.Rows && link.To.Asset != "" && !p.IsArtifact(link.To.Whole()) {
 			filled = append(filled, link)
-		} else {
+		} else if link.Via != analysis.ViaModel {
 			users = append(users, link)
 		}
 	}

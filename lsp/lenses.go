@@ -68,6 +68,9 @@ func lensTitle(c analysis.Census) string {
 	case c.Writers > 0:
 		title += fmt.Sprintf(" (%d only writing)", c.Writers)
 	}
+	if c.Inferred > 0 {
+		title += fmt.Sprintf(" (%d inferred)", c.Inferred)
+	}
 	if c.Gaps > 0 {
 		title += "; " + plural(c.Gaps, "gap") + " may hide more"
 	}

@@ -43,7 +43,7 @@ func (s *server) at(file uri.URI, position protocol.Position, respond func(view)
 		if v.Snapshot, err = await(ctx, pending); err != nil {
 			return nil, err
 		}
-		v.offset = v.offsetOf(position)
+		v.Snapshot, v.offset = v.workspace.assistance.withClaims(v.Snapshot), v.offsetOf(position)
 		return respond(v), nil
 	}, nil
 }
@@ -186,7 +186,9 @@ func (s *server) calls(item protocol.CallHierarchyItem, direction analysis.Direc
 			if !known || link.To.Asset == "" {
 				i, positions[link.To] = len(calls), len(calls)
 				calls = append(calls, call{item: v.item(link.To, link.At), ranges: []protocol.Range{}})
-				calls[i].item.Detail = new(link.Via)
+				if calls[i].item.Detail = new(link.Via); link.Via == analysis.ViaModel {
+					calls[i].item.Detail = new("inferred by a model")
+				}
 			}
 			// The protocol takes ranges to be in the file of the caller.
 			caller := calls[i].item.URI

@@ -32,6 +32,8 @@ type Options struct {
 	Outside func(root string) (Outside, error)
 	// Languages, if set, returns the plugins of a folder, in place of Plugins. It may warn the user, then or later.
 	Languages func(root string, warn func(message string)) Languages
+	// Assistant, if set, gives a folder its model assistance.
+	Assistant func(root string) Assistant
 	// NewTrash makes a place for copies of the files that are about to be deleted.
 	NewTrash func() (disk.Trash, error)
 }
@@ -84,7 +86,7 @@ type feature struct {
 }
 
 func (s *server) features() []feature {
-	return []feature{s.deleting(), s.reading(), s.graphing(), s.writing(), s.renaming()}
+	return []feature{s.deleting(), s.reading(), s.graphing(), s.writing(), s.renaming(), s.assisting()}
 }
 
 // ErrNoShutdown means that the client left without asking the server to shut down.

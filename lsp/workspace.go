@@ -22,13 +22,14 @@ import (
 // implements live.Observer.
 type workspace struct {
 	*live.Folder
-	server    *server
-	root      string
-	lone      uri.URI
-	stale     *refresher
-	names     analysis.Directory
-	outside   Outside
-	languages Languages
+	server     *server
+	root       string
+	lone       uri.URI
+	stale      *refresher
+	names      analysis.Directory
+	outside    Outside
+	languages  Languages
+	assistance assistance
 	// publishing keeps saves in order on their way to the registry.
 	publishing sync.Mutex
 
@@ -55,6 +56,7 @@ func (s *server) openWorkspace(root string, lone uri.URI) *workspace {
 			w.outside = Outside{Feeds: []live.Feed{live.Unusable{Cause: err, Directory: root}}}
 		}
 	}
+	w.startAssistance()
 	w.languages = s.languagesOf(root)
 	w.Folder = live.Open(root, w.languages.Plugins, s.Store, w.outside.Feeds, w)
 	return w
@@ -63,6 +65,7 @@ func (s *server) openWorkspace(root string, lone uri.URI) *workspace {
 // Close stops the workspace, and asks nothing more of the client.
 func (w *workspace) Close() {
 	w.stale.stop()
+	w.assistance.stop()
 	if w.Folder.Close(); w.languages.Close != nil {
 		w.languages.Close()
 	}

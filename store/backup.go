@@ -21,7 +21,7 @@ const (
 )
 
 // keptFolders go into a backup whole, beside the database and its blobs. The rest of the home can be made again.
-var keptFolders = []string{historyFolder, "trash", "cascades"}
+var keptFolders = []string{historyFolder, noticeFolder, "trash", "cascades"}
 
 type manifest struct {
 	Format string `json:"format"`

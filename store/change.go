@@ -51,7 +51,7 @@ const (
 		WHERE workspace_id = $1 AND asset_id %[1]s AND NOT contains(metadata, '"dropped":true')`
 	namedEdges = `SELECT t.database, s.canonical_name AS source, t.canonical_name AS target, '' AS type
 		FROM edges e JOIN assets s ON s.asset_id = e.source_id JOIN assets t ON t.asset_id = e.target_id
-		WHERE e.workspace_id = $1 AND e.file_id %[1]s
+		WHERE e.workspace_id = $1 AND e.method <> 'llm' AND e.file_id %[1]s
 		UNION ALL SELECT '', a.logical_urn, r.target_urn, r.reference_type
 		FROM artifact_reference r JOIN artifact_version v ON v.id = r.from_version_id JOIN artifact a ON a.id = v.artifact_id
 		WHERE r.workspace_id = $1 AND r.file_id %[1]s`

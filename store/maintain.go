@@ -24,6 +24,7 @@ type Upkeep struct {
 // upkeepSteps run in this order, each in batches of its own, so that saves can come between them.
 var upkeepSteps = []func(*Upkeep, context.Context) error{
 	(*Upkeep).tendHistory,
+	(*Upkeep).expireRecords,
 	(*Upkeep).pruneCache,
 	(*Upkeep).tendBlobs,
 	(*Upkeep).compact,

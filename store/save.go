@@ -58,6 +58,7 @@ func (s *Store) Replace(ctx context.Context, root string, saved *analysis.Snapsh
 		r.writer, r.started = newWriter(ctx, connection), time.Now()
 		return r.transact(func(*writer) error {
 			r.write(files())
+			s.keepAssistance(&r.writer, root, saved)
 			return nil
 		})
 	})

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -181,7 +182,7 @@ func (s *Store) DeleteWorkspace(ctx context.Context, workspace, name, preview st
 		if err != nil {
 			return err
 		}
-		return os.RemoveAll(folder)
+		return errors.Join(os.RemoveAll(folder), os.RemoveAll(s.NoticeFile(deletion.Workspace.Root)))
 	})
 	return deletion, err
 }

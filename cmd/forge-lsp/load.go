@@ -101,7 +101,7 @@ func loadSettled(ctx context.Context, arguments []string) (workspace, error) {
 	if err != nil {
 		return w, err
 	}
-	return w, w.settled()
+	return w.withClaims(), w.settled()
 }
 
 func (w workspace) settled() error {

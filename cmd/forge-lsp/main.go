@@ -49,7 +49,7 @@ func run() int {
 		neighboursCommand("dependents", "List what depends on NAME", analysis.Downstream),
 		neighboursCommand("dependencies", "List what NAME depends on", analysis.Upstream),
 		deleteCommand(), unusedCommand(), layoutCommand(), exportCommand(), indexCommand(), storeCommand(),
-		registryCommand(), catalogCommand(), pluginsCommand(), versionCommand(),
+		registryCommand(), catalogCommand(), pluginsCommand(), assistCommand(), versionCommand(),
 	)
 	root.PersistentFlags().StringVar(&fromFlags.Registry, "dsn", "", "the registry, as a postgresql:// URL or key=value pairs")
 	root.PersistentFlags().StringVar(&fromFlags.Catalog, "catalog-dsn", "", "a live database whose tables, views and functions count too")
@@ -97,7 +97,7 @@ func serveCommand() *cobra.Command {
 			if opened, err := openStore(); err != nil {
 				options.Log.Warn("working from memory", "error", err)
 			} else {
-				options.Store = opened
+				options.Store, options.Assistant = opened, assistantsOf(opened)
 			}
 			// An editor that quits closes our output, which must not kill a save.
 			signal.Ignore(syscall.SIGPIPE)

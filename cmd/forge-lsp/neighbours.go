@@ -47,7 +47,7 @@ func vias() (all []string) {
 	for role := columns.Value; role <= columns.Rows; role++ {
 		all = append(all, role.String())
 	}
-	return append(all, analysis.ViaRead, analysis.ViaWrite)
+	return append(all, analysis.ViaRead, analysis.ViaWrite, analysis.ViaModel)
 }
 
 func statusUnlessVerified(status columns.Status) string {

@@ -52,10 +52,17 @@ func (c *Client) agree(request *jsonrpc2.Request) (any, error) {
 	if params.Message == "" {
 		return Object{"applied": err == nil}, err
 	}
-	if c.messages = append(c.messages, params.Message); len(params.Actions) > 0 {
+	if c.messages = append(c.messages, params.Message); len(params.Actions) > 0 && !c.declines {
 		return params.Actions[0], err
 	}
 	return nil, err
+}
+
+// Decline makes the user close every question from now on.
+func (c *Client) Decline() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.declines = true
 }
 
 var trashPath = regexp.MustCompile(`(Copies are in ).*`)

@@ -66,6 +66,7 @@ type Client struct {
 	mu                sync.Mutex
 	diagnostics       map[string][]Diagnostic // by URI
 	notices, messages []string
+	declines          bool
 }
 
 type pipes struct {
