@@ -80,7 +80,7 @@ func (s *Snapshot) describeLocal(site Site, slot columns.Slot) *Description {
 			description.Name = scope.Name + "." + symbol.Name
 		}
 		description.Writers = []Writer{s.localWriter(site, slot)}
-		description.Type = s.copiedType(description.Writers)
+		description.Type = s.copiedType(description.Writers, map[columns.ID]string{})
 		return description
 	case facts.CTESymbol:
 		description.Kind = "CTE"
@@ -104,7 +104,7 @@ func (s *Snapshot) DescribeID(id columns.ID) *Description {
 		column, _ := entity.ColumnByKey(id.Key)
 		description.Kind, description.Type, description.Writers = s.ColumnKind(id), column.Type, s.Writers(id)
 		if column.Type == "" {
-			description.Type = s.copiedType(description.Writers)
+			description.Type = s.copiedType(description.Writers, map[columns.ID]string{})
 		}
 	}
 	description.Gaps = s.Gaps(id)
@@ -126,19 +126,25 @@ func (s *Snapshot) DescribeID(id columns.ID) *Description {
 	return description
 }
 
-// copiedType returns the declared type of the column that writers only copy.
-func (s *Snapshot) copiedType(writers []Writer) string {
-	for seen := map[columns.ID]bool{}; len(writers) == 1; {
+// copiedType returns the declared type of the column that writers only copy. known gets that of each column on the way.
+func (s *Snapshot) copiedType(writers []Writer, known map[columns.ID]string) (declared string) {
+	var way []columns.ID
+	for declared == "" && len(writers) == 1 {
 		w := writers[0]
-		if len(w.Inputs) != 1 || len(w.Expressions) != 1 || w.Expressions[0].Category != columns.CategoryDirect || seen[w.Inputs[0].To] {
+		if len(w.Inputs) != 1 || len(w.Expressions) != 1 || w.Expressions[0].Category != columns.CategoryDirect {
 			break
 		}
-		source := w.Inputs[0].To
-		seen[source] = true
-		if column, _ := s.Entity(source.Asset).ColumnByKey(source.Key); column.Type != "" {
-			return column.Type
+		source, seen := w.Inputs[0].To, false
+		if declared, seen = known[source]; seen {
+			break
 		}
-		writers = s.Writers(source)
+		column, _ := s.Entity(source.Asset).ColumnByKey(source.Key)
+		if declared, known[source], way = column.Type, "", append(way, source); declared == "" {
+			writers = s.Writers(source)
+		}
 	}
-	return ""
+	for _, id := range way {
+		known[id] = declared
+	}
+	return declared
 }

@@ -18,13 +18,14 @@ type drafter struct {
 	cards  map[columns.AssetID]*Card
 	rows   map[columns.ID]*Row
 	wires  map[[2]columns.ID]*Wire
+	types  map[columns.ID]string
 	linked [2]map[columns.ID][]Link
 }
 
 func newDrafter(s *Snapshot) *drafter {
 	return &drafter{
 		s: s, cards: map[columns.AssetID]*Card{}, rows: map[columns.ID]*Row{},
-		wires: map[[2]columns.ID]*Wire{}, linked: [2]map[columns.ID][]Link{{}, {}},
+		wires: map[[2]columns.ID]*Wire{}, types: map[columns.ID]string{}, linked: [2]map[columns.ID][]Link{{}, {}},
 	}
 }
 
@@ -136,7 +137,7 @@ func (d *drafter) row(id columns.ID) *Row {
 		At: d.s.DefinitionOf(id), Missing: !card.Missing && !d.s.exists(id), Unresolved: d.unresolved(id),
 	}
 	if row.Type == "" {
-		row.Type = d.s.copiedType(writers)
+		row.Type = d.s.copiedType(writers, d.types)
 	}
 	for _, writer := range writers {
 		for _, expression := range writer.Expressions {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
@@ -31,57 +30,6 @@ type File struct {
 type Step struct {
 	*plugin.Step
 	*Bound
-}
-
-// Bound is a step's facts, with what is worked out from them on demand.
-// Snapshots share it for as long as the step needs no new binding.
-type Bound struct {
-	*facts.Facts
-
-	collapsed sync.Once
-	flows     []flow
-}
-
-// flow is what reaches one output of a step, with CTEs and subqueries collapsed.
-type flow struct {
-	target columns.Slot
-	inputs []columns.Dependency
-	status columns.Status
-}
-
-func (b *Bound) flowTo(target columns.Slot) flow {
-	inputs, status := b.Derivations.Collapse(target, b.Physical)
-	return flow{target, inputs, status}
-}
-
-// outputs returns the flows into physical columns and into a bare query's result.
-func (b *Bound) outputs() []flow {
-	b.collapsed.Do(func() {
-		for i, derivation := range b.Derivations {
-			target := derivation.Target
-			if i > 0 && b.Derivations[i-1].Target == target {
-				continue
-			}
-			owner := b.Symbols[target]
-			if owner.Kind == facts.ColumnSymbol || owner.Kind == facts.WildcardSymbol {
-				owner = b.Symbols[owner.Parent]
-			}
-			if owner.Kind == facts.AssetSymbol || owner.Kind == facts.ResultSymbol {
-				b.flows = append(b.flows, b.flowTo(target))
-			}
-		}
-	})
-	return b.flows
-}
-
-// slotOf returns the step's symbol for a physical column or asset.
-func (b *Bound) slotOf(id columns.ID) columns.Slot {
-	for i := range b.Symbols {
-		if symbol := &b.Symbols[i]; symbol.ID.Key == id.Key && symbol.ID.Asset == id.Asset {
-			return columns.Slot(i)
-		}
-	}
-	return columns.NoSlot
 }
 
 // indexKind is a way in which a step concerns an asset or a name.

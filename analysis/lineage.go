@@ -173,9 +173,7 @@ func (s *Snapshot) Trace(roots []columns.ID, direction Direction, limit int) Tra
 }
 
 func (b *Bound) unresolved(id columns.ID) bool {
-	return slices.ContainsFunc(b.outputs(), func(output flow) bool {
-		return output.status == columns.Unresolved && b.Symbols[output.target].ID == id
-	})
+	return b.output(b.slotOf(id)).status == columns.Unresolved
 }
 
 // cyclic peels off nodes that nothing leads to; what remains is on or behind a cycle.

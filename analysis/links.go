@@ -212,13 +212,14 @@ func (s *Snapshot) dependentsAt(u use, id columns.ID) (links []Link) {
 		statement.Via = ViaWrite
 	}
 	matches := step.within(id)
-	for _, output := range step.outputs() {
+	for _, output := range step.outputsNear(id) {
 		role, reached := strongest(output.inputs, matches)
-		target := step.Symbols[output.target].ID
+		target, i := step.Symbols[output.target].ID, -1
 		if id.Key == columns.Rowset {
 			target = target.Whole()
+			i = slices.IndexFunc(links, func(l Link) bool { return l.To == target })
 		}
-		switch i := slices.IndexFunc(links, func(l Link) bool { return id.Key == columns.Rowset && l.To == target }); {
+		switch {
 		case !reached:
 		case target.Asset == "" || target == id || target == id.Whole():
 			if role < statement.Role && !u.Access.Writes() {
@@ -290,24 +291,20 @@ func (s *Snapshot) columnInputs(site Site, id columns.ID) (links []Link) {
 			slot, passedOn = step.slotOf(columns.ID{Asset: id.Asset, Key: columns.Wildcard}), true
 		}
 	}
-	for _, output := range step.outputs() {
-		if output.target != slot {
-			continue
+	output := step.output(slot)
+	for _, input := range output.inputs {
+		source, status := step.Symbols[input.Source].ID, output.status
+		if passedOn && len(output.inputs) == 1 && source.Key == columns.Wildcard {
+			source.Key, status = id.Key, columns.Inferred
 		}
-		for _, input := range output.inputs {
-			source, status := step.Symbols[input.Source].ID, output.status
-			if passedOn && len(output.inputs) == 1 && source.Key == columns.Wildcard {
-				source.Key, status = id.Key, columns.Inferred
-			}
-			links = append(links, roleLink(source, input.Role, status, site.firstMention(input.Source)))
-		}
+		links = append(links, roleLink(source, input.Role, status, site.firstMention(input.Source)))
 	}
 	return links
 }
 
 // firstMention returns where a step first names a symbol, or else the step's start.
 func (s Site) firstMention(slot columns.Slot) Location {
-	for _, reference := range s.Step().References {
+	for reference := range s.Step().referencesTo(s.Step().origin(slot)) {
 		if reference.Symbol == slot {
 			return s.Locate(reference.Span)
 		}

@@ -24,8 +24,8 @@ func (s Site) use(id columns.ID, keep func(use) bool) (best use, found bool) {
 	if slot == columns.NoSlot {
 		return best, false
 	}
-	for _, reference := range step.References {
-		if step.origin(reference.Symbol) != slot || reference.Access == facts.Mention {
+	for reference := range step.referencesTo(slot) {
+		if reference.Access == facts.Mention {
 			continue
 		}
 		reference.Symbol = slot
@@ -63,7 +63,7 @@ func (s *Snapshot) via(u use, id columns.ID) string {
 		return ViaWrite
 	}
 	best, matches := columns.Rows, u.Step().within(id)
-	for _, output := range u.Step().outputs() {
+	for _, output := range u.Step().outputsNear(id) {
 		role, _ := strongest(output.inputs, matches)
 		best = min(best, role)
 	}

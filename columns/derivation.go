@@ -119,6 +119,11 @@ func (all Derivations) Of(target Slot) Derivations {
 // returns the physical columns and markers behind it, each role once, with the
 // weakest status met on the way.
 func (all Derivations) Collapse(target Slot, physical func(Slot) bool) ([]Dependency, Status) {
+	return all.CollapseWith(nil, target, physical)
+}
+
+// CollapseWith is Collapse that knows shorter ways from some slots.
+func (all Derivations) CollapseWith(known map[Slot]Derivations, target Slot, physical func(Slot) bool) ([]Dependency, Status) {
 	var (
 		found   []Dependency
 		status  Status
@@ -127,7 +132,11 @@ func (all Derivations) Collapse(target Slot, physical func(Slot) bool) ([]Depend
 	)
 	for next := 0; next < len(pending); next++ {
 		through := pending[next]
-		for _, derivation := range all.Of(through.Source) {
+		ways := known[through.Source]
+		if ways == nil {
+			ways = all.Of(through.Source)
+		}
+		for _, derivation := range ways {
 			status = max(status, derivation.Status)
 			for _, input := range derivation.Inputs {
 				input.Role = through.Role.Then(input.Role)

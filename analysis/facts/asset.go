@@ -144,21 +144,22 @@ type Asset struct {
 
 // Column returns the column called name.
 func (a *Asset) Column(name string) (Column, bool) {
-	return first(a.Columns, func(c Column) bool { return c.Name == name })
+	for i := range a.Columns {
+		if a.Columns[i].Name == name {
+			return a.Columns[i], true
+		}
+	}
+	return Column{}, false
 }
 
 // ColumnByKey returns the column that has key, present or former.
 func (a *Asset) ColumnByKey(key columns.Key) (column Column, present bool) {
-	hasKey := func(c Column) bool { return c.Key == key }
-	if column, present = first(a.Columns, hasKey); !present {
-		column, _ = first(a.Former, hasKey)
-	}
-	return column, present
-}
-
-func first(list []Column, matches func(Column) bool) (Column, bool) {
-	if i := slices.IndexFunc(list, matches); i >= 0 {
-		return list[i], true
+	for former, list := range [...][]Column{a.Columns, a.Former} {
+		for i := range list {
+			if list[i].Key == key {
+				return list[i], former == 0
+			}
+		}
 	}
 	return Column{}, false
 }

@@ -172,10 +172,11 @@ func (b *binder) among(sources []*source, name string, span facts.Span, role col
 		matches int
 	)
 	for _, s := range sources {
-		for _, c := range s.columns {
-			if c.name != name {
+		for i := range s.columns {
+			if s.columns[i].name != name {
 				continue
 			}
+			c := s.columns[i]
 			if matches++; matches == 1 {
 				first, from = c, s
 			} else {

@@ -12,7 +12,7 @@ import (
 // freshKey returns a key that no column of the asset has or has had.
 func freshKey(asset *facts.Asset, name string) columns.Key {
 	key := columns.Key(name)
-	for n := 2; ; n++ {
+	for n := len(asset.Former); ; n++ {
 		if used, _ := asset.ColumnByKey(key); used.Name == "" {
 			return key
 		}

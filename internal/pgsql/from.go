@@ -189,12 +189,21 @@ func (b *binder) merge(node tree.Node, left, right *source) *source {
 		shared[i][0], joined.columns = at, append(joined.columns, column{name: name, slot: at})
 	}
 	b.surveyJoin(node, left, right, shared, spans)
+	merged := namesOf(joined.columns)
 	for _, c := range slices.Concat(left.columns, right.columns) {
-		if !slices.Contains(names, c.name) {
+		if !merged[c.name] {
 			joined.columns = append(joined.columns, c)
 		}
 	}
 	return joined
+}
+
+func namesOf(all []column) map[string]bool {
+	names := make(map[string]bool, len(all))
+	for _, c := range all {
+		names[c.name] = true
+	}
+	return names
 }
 
 func (b *binder) joinColumns(node tree.Node, left, right *source) (names []string, spans []facts.Span, access facts.Access) {
@@ -214,8 +223,9 @@ func (b *binder) joinColumns(node tree.Node, left, right *source) (names []strin
 	for token > 0 && !b.tokens.Is(token, "natural") {
 		token--
 	}
+	theirs := namesOf(right.columns)
 	for _, c := range left.columns {
-		if right.has(c.name) {
+		if theirs[c.name] {
 			names, spans = append(names, c.name), append(spans, b.tokens.Span(token))
 		}
 	}

@@ -116,7 +116,19 @@ func (b *binder) expandStar(value tree.Node, in *level) (outputs []output, isSta
 	return b.expand(sources, b.tokens.Span(d.token), b.tokens.Range(b.tokenOf(value), d.token+1)), true
 }
 
+// maxOutputs is PostgreSQL's limit on a query's columns. Stars could else double them at each level.
+const maxOutputs = 1664
+
 func (b *binder) expand(sources []*source, star, expression facts.Span) (outputs []output) {
+	count := 0
+	for _, s := range sources {
+		count += len(s.columns)
+	}
+	if count > maxOutputs {
+		b.report(star, facts.Warning, facts.NotAnalysed, "this star has more than the %d columns that PostgreSQL allows, and is not analysed", maxOutputs)
+		b.gap(star, "a star with too many columns", facts.AnyName)
+		return []output{b.unknownColumns(star, nil)}
+	}
 	add := func(item output, from slot, category columns.Category, status columns.Status) {
 		b.refer(from, star, facts.ReadStar, columns.Verified)
 		mark := len(b.inputs)

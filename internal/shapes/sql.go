@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-const base = "CREATE TABLE v0 (amount int, other int);\n"
+const base = "CREATE TABLE v0 (amount int UNIQUE, other int);\n"
 
 // onBase is a shape whose questions are about a column of one small table.
 func onBase(name, title string, size int, files func(size int) map[string]string) Shape {
@@ -68,7 +68,7 @@ var SQL = []Shape{
 	onBase("migrations", "%d migrations", 5000, func(size int) map[string]string {
 		return spread(map[string]string{"migrations/0_base.sql": base, "base.sql": "SELECT amount FROM v0;"}, size, "migrations/[1]_step.sql",
 			"CREATE TABLE v[1] (amount int PRIMARY KEY, other int);\nALTER TABLE v[2] ADD later int REFERENCES v[1];\nCREATE INDEX ON v[2] (later);\n"+
-				"ALTER TABLE v0 ADD passing int;\nUPDATE v0 SET passing = amount;\nALTER TABLE v0 DROP passing;\nCREATE OR REPLACE VIEW report AS SELECT amount + [1] AS total FROM v0;")
+				"ALTER TABLE v0 ALTER other SET DEFAULT [1];\nUPDATE v[2] SET later = other;\nALTER TABLE v[1] ADD passing int REFERENCES v0 (amount), DROP other, ADD other int;\nCREATE OR REPLACE VIEW report AS SELECT amount + [1] AS total FROM v0;")
 	}).at("v0.amount", "migrations/0_base.sql", "v0 (|amount"),
 	onBase("chain", "a chain of %d views, in a file each", 5000, func(size int) map[string]string {
 		return spread(map[string]string{"top.sql": fill("CREATE VIEW top AS SELECT amount FROM v[1];", size)}, size, "views/v[1].sql", "CREATE VIEW v[1] AS SELECT amount + 1 AS amount, other FROM v[2];")
@@ -100,7 +100,7 @@ var SQL = []Shape{
 	}).at("top.amount", "q.sql", "top AS SELECT |amount"),
 	oneFile("starred", "stars that double a CTE's columns at each of %d levels", 60, func(size int) string {
 		return "WITH " + series(size, "v[1] AS (SELECT * FROM v[2] a, v[2] b)", ",\n") + fill("\nSELECT * FROM v[1];", size)
-	}),
+	}).gets("not-analysed"),
 	onBase("cycle", "a cycle of %d views and includes", 2000, func(size int) map[string]string {
 		return spread(map[string]string{"v/0.sql": fill("\\ir [1].sql\nCREATE VIEW w0 AS SELECT w.amount FROM w[1] w, v0;", size)}, size,
 			"v/[1].sql", "\\ir [2].sql\nCREATE VIEW w[1] AS SELECT amount FROM w[2];")

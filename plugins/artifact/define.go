@@ -136,7 +136,9 @@ func (b *builder) checkPin(r reference, found resolution) {
 // broken makes a gap of every name in a document that cannot be read: a URN, a title, a namespace, a file or a table.
 func (b *builder) broken() {
 	problem := b.file.Problem
-	if !b.file.Doubtful {
+	if problem.Limit && !b.file.Doubtful {
+		b.report(problem.Span, facts.Warning, facts.NotAnalysed, "%s", problem.Message)
+	} else if !b.file.Doubtful {
 		b.report(problem.Span, facts.Error, facts.Syntax, "%s", problem.Message)
 	}
 	names := append(lex.Words(b.text), facts.AnyField)

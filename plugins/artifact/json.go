@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -64,6 +65,17 @@ func (v *value) each(kind jsontext.Kind) []*value {
 type problem struct {
 	Span    facts.Span
 	Message string
+	// Limit means that the document may well be valid.
+	Limit bool `json:",omitzero"`
+}
+
+// maxNesting bounds the length of a field's path, and how deep all that walks a tree has to go.
+const maxNesting = 1000
+
+func tooDeep(text string, offset int) *problem {
+	failure := problemAt(text, offset, fmt.Sprintf("this is nested more than %d levels deep, and is not analysed", maxNesting))
+	failure.Limit = true
+	return failure
 }
 
 // jsonParser reuses its memory, so a tree is good only until the parser's next text.
@@ -131,7 +143,9 @@ func (p *jsonParser) parse(text string) (root *value, failure *problem) {
 			open[len(open)-1].children = append(open[len(open)-1].children, v)
 		}
 		if kind == '{' || kind == '[' {
-			open = append(open, v)
+			if open = append(open, v); len(open) > maxNesting {
+				return root, tooDeep(text, end-1)
+			}
 		}
 	}
 }
@@ -150,7 +164,7 @@ func jsonProblem(text string, offset int, err error) *problem {
 func problemAt(text string, offset int, message string) *problem {
 	offset = min(offset, len(text))
 	_, size := utf8.DecodeRuneInString(text[offset:])
-	return &problem{facts.Span{Start: int32(offset), End: int32(offset + size)}, message}
+	return &problem{facts.Span{Start: int32(offset), End: int32(offset + size)}, message, false}
 }
 
 // rawOffset maps an offset in a string's value to one in its escaped spelling.

@@ -232,5 +232,5 @@ func embeddedXSD(content *value, text string, element *artifact, failure *proble
 	if failure != nil || broken == nil {
 		return failure
 	}
-	return &problem{outward(broken.Span), broken.Message}
+	return &problem{outward(broken.Span), broken.Message, broken.Limit}
 }

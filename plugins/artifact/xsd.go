@@ -53,6 +53,8 @@ func readXSD(text string, element *artifact) (isSchema bool, failure *problem) {
 			tag := facts.Span{Start: int32(start), End: int32(decoder.InputOffset())}
 			shapes.start(token, text, tag)
 			switch depth++; {
+			case depth > maxNesting:
+				return isSchema, tooDeep(text, start)
 			case depth == 1 && token.Name != xml.Name{Space: xsdNamespace, Local: "schema"}:
 				return false, nil
 			case depth == 1:
