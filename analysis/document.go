@@ -71,7 +71,7 @@ func (d *Document) traits() plugin.Traits {
 // Cache returns the encoded unit that an earlier run made of a document, or nil.
 type Cache func(*Document) []byte
 
-// Plugins are the languages of a workspace. The first to claim a path gets it.
+// Plugins are the languages of a workspace. The first to claim a path gets it, unless a project does.
 type Plugins []plugin.Plugin
 
 // Claims reports whether any plugin reads files with this path.
@@ -87,8 +87,8 @@ func (all Plugins) claimant(path string) plugin.Plugin {
 }
 
 // parse returns nil for a file that no plugin recognises.
-func (all Plugins) parse(path string, input *Input, previous *Document, cache Cache) (document *Document) {
-	owner := all.claimant(path)
+func (c *Claims) parse(path string, input *Input, previous *Document, cache Cache) (document *Document) {
+	owner := c.Owner(path)
 	if owner == nil || input == nil {
 		return nil
 	}
@@ -112,7 +112,7 @@ func (all Plugins) parse(path string, input *Input, previous *Document, cache Ca
 		}
 	}
 	var earlier plugin.Unit
-	if previous != nil {
+	if previous != nil && previous.Plugin == owner {
 		earlier = previous.Unit
 	}
 	if document.Unit = owner.Parse(source, earlier); document.Unit == nil {

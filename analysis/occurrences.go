@@ -30,7 +30,7 @@ const (
 
 func classOf(asset *facts.Asset) Class {
 	switch {
-	case asset.Name.Space == facts.Routine:
+	case asset.Name.Space == facts.Routine, asset.Name.Space == facts.Macro:
 		return RoutineClass
 	case asset.Name.Space == facts.Part:
 		return PartClass

@@ -70,7 +70,7 @@ func (r *readership) add(site Site, subject, entity *Entity) {
 	var flowing map[columns.Slot]bool
 	for _, reference := range step.References {
 		symbol := &step.Symbols[reference.Symbol]
-		if symbol.ID.Asset != entity.ID || reference.Access == facts.Mention {
+		if symbol.ID.Asset != entity.ID || reference.Access >= facts.Mention {
 			continue
 		}
 		if reference.Access == facts.ReadRow && flowing == nil {

@@ -20,7 +20,7 @@ func (s *Session) trial(edits []FileEdit) *Snapshot {
 		if restored[edit.Path] = nil; edit.File != nil {
 			restored[edit.Path] = edit.File.Document
 		}
-		document := s.workspace.plugins.parse(edit.Path, &Input{Text: edit.Text()}, restored[edit.Path], nil)
+		document := s.claims.parse(edit.Path, &Input{Text: edit.Text()}, restored[edit.Path], nil)
 		if tried[edit.Path] = document; document != nil {
 			document.Guest = edit.File != nil && edit.File.Guest
 		}

@@ -22,8 +22,11 @@ type Changes struct {
 // of each view. One goroutine at a time may use it.
 type Session struct {
 	workspace *workspace
-	disk      map[string]*Document
-	buffers   map[string]*Input
+	claims    Claims
+	// founding holds the saved files that found projects.
+	founding map[string]*Input
+	disk     map[string]*Document
+	buffers  map[string]*Input
 	// unsaved holds the buffers that differ from their files; nil for one that no plugin recognises.
 	unsaved map[string]*Document
 	// departed holds deleted files for as long as something misses what they defined.
@@ -36,6 +39,7 @@ func NewSession(plugins Plugins) *Session {
 	w := newWorkspace(plugins)
 	return &Session{
 		workspace: w, saved: w.snapshot, current: w.snapshot,
+		claims: Claims{Plugins: plugins}, founding: map[string]*Input{},
 		disk: map[string]*Document{}, buffers: map[string]*Input{},
 		unsaved: map[string]*Document{}, departed: map[string]departure{},
 	}
@@ -48,6 +52,12 @@ func (s *Session) Saved() *Snapshot { return s.saved }
 func (s *Session) Apply(changes Changes) *Snapshot {
 	shown := maps.Clone(s.unsaved) // the paths whose document may have to be swapped
 	if len(changes.Disk) > 0 {
+		var refounded bool
+		if changes.Disk, refounded = s.refound(changes.Disk); refounded {
+			for path := range s.buffers {
+				shown[path] = nil
+			}
+		}
 		onDisk := s.parseDisk(changes)
 		for path := range onDisk {
 			s.noteDeparture(path, onDisk[path])
@@ -76,10 +86,11 @@ func (s *Session) parseDisk(changes Changes) map[string]*Document {
 	var done atomic.Int64
 	Parallel(len(paths), func(i int) {
 		path, input := paths[i], changes.Disk[paths[i]]
-		if old := s.disk[path]; old != nil && input != nil && old.Text.Content == input.Text && old.raw == input.Raw && old.Problem == input.Problem {
+		if old := s.disk[path]; old != nil && input != nil && old.Text.Content == input.Text && old.raw == input.Raw && old.Problem == input.Problem &&
+			old.Plugin == s.claims.Owner(path) {
 			parsed[i] = old
 		} else {
-			parsed[i] = s.workspace.plugins.parse(path, input, s.latest(path), changes.Cache)
+			parsed[i] = s.claims.parse(path, input, s.latest(path), changes.Cache)
 		}
 		if changes.Progress != nil {
 			changes.Progress(int(done.Add(1)), len(paths))
@@ -109,8 +120,8 @@ func (s *Session) overlay(path string) *Document {
 		delete(s.unsaved, path)
 		return onDisk
 	}
-	if previous == nil || previous.Text.Content != buffer.Text || previous.Guest != (onDisk == nil) {
-		if previous = s.workspace.plugins.parse(path, buffer, s.latest(path), nil); previous != nil {
+	if previous == nil || previous.Text.Content != buffer.Text || previous.Guest != (onDisk == nil) || previous.Plugin != s.claims.Owner(path) {
+		if previous = s.claims.parse(path, buffer, s.latest(path), nil); previous != nil {
 			previous.Guest = onDisk == nil
 		}
 	}

@@ -83,7 +83,9 @@ func (s *Snapshot) describeUse(u use) Related {
 		related.How = "reads it through a star"
 	case u.Access.Writes():
 		related.How = "writes it"
-	case s.Entity(id.Asset).Name.Space == facts.Routine:
+	case u.Access == facts.Describe:
+		related.Who, related.How = "documentation", "describes it"
+	case classOf(s.Entity(id.Asset).Asset) == RoutineClass:
 		related.How = "calls it"
 	}
 	if subject := s.subjectOf(u.Site); subject != nil {

@@ -108,6 +108,11 @@ func (u *update) replace(path string, document *Document) (replan bool) {
 		u.removed = append(u.removed, path)
 		return true
 	}
+	if file.Plugin != document.Plugin { // its setting means nothing to the new one
+		u.unplace(file)
+		u.files[path] = &member{Document: document}
+		return true
+	}
 	replan = file.traits() != document.traits() || file.Guest != document.Guest
 	before := u.declarations.remove(file)
 	file.adopt(document)

@@ -66,7 +66,7 @@ func timeArtifacts(root string) error {
 		row("cold `"+command+"` of 50,000 artifacts", "%s", result)
 	}
 	plugins := analysis.Plugins{artifact.Plugin{}}
-	inputs, err := (&disk.Scanner{Root: root, Claims: plugins.Claims}).Scan(nil)
+	inputs, err := (&disk.Scanner{Root: root, Plugins: plugins}).Scan(nil)
 	if err != nil {
 		return err
 	}

@@ -131,5 +131,5 @@ func (s *Store) Cache(ctx context.Context, root string) analysis.Cache {
 
 func (s *Store) cacheKey(document *analysis.Document) string {
 	const settings = "{}" // no setting affects a parse
-	return hash(s.ParserVersion+plugin.VersionOf(document.Plugin), document.Hash(), document.Path, settings)
+	return hash(s.ParserVersion+plugin.VersionOf(document.Plugin), document.Hash(), document.Path, document.Plugin.Name(), settings)
 }

@@ -68,7 +68,7 @@ func (s *Store) facts(t *testing.T) (all string) {
 }
 
 func TestSavesLeaveWhatOneSaveWould(t *testing.T) {
-	scanner := disk.Scanner{Root: "../testdata/example", Claims: plugins.Claims}
+	scanner := disk.Scanner{Root: "../testdata/example", Plugins: plugins}
 	inputs, err := scanner.Scan(nil)
 	must(t, err)
 	files := map[string]string{}

@@ -19,6 +19,7 @@ import (
 
 	"forge-lsp/analysis"
 	"forge-lsp/analysis/config"
+	"forge-lsp/analysis/plugin"
 )
 
 // MaxFileBytes is the size of the largest file that is read.
@@ -26,9 +27,10 @@ const MaxFileBytes = 256 << 20
 
 // Scanner remembers what it has read below Root, so that each scan returns only what changed.
 type Scanner struct {
-	Root   string
-	Claims func(path string) bool
+	Root    string
+	Plugins analysis.Plugins
 
+	claims  analysis.Claims
 	stamps  map[string]stamp
 	folders []string
 	config  *config.Config
@@ -38,6 +40,8 @@ type stamp struct {
 	size     int64
 	modified time.Time
 	mode     fs.FileMode
+	// owner changes when a project comes or goes, which makes the file new.
+	owner plugin.Plugin
 }
 
 // Folders returns the absolute paths of the folders that the last scan entered.
@@ -47,7 +51,7 @@ func (s *Scanner) Folders() []string { return s.folders }
 // gone. It reads the suspect paths even if they look unchanged. Ignored files,
 // symbolic links and anything but regular files are left out.
 func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, error) {
-	s.folders, s.config = nil, &config.Config{}
+	s.folders, s.config, s.claims = nil, &config.Config{}, analysis.Claims{Plugins: s.Plugins}
 	if settings := readIfRegular(filepath.Join(s.Root, config.FileName)); settings != nil {
 		s.config, _ = config.Parse(settings.Text)
 	}
@@ -62,8 +66,8 @@ func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, er
 		if err != nil || !info.Mode().IsRegular() {
 			return // it vanished or was replaced since the walk
 		}
-		if stamps[i] = (stamp{info.Size(), info.ModTime(), info.Mode()}); stamps[i] != s.stamps[paths[i]] || suspects[paths[i]] {
-			if inputs[i] = read(file, info.Size()); inputs[i] == nil {
+		if stamps[i] = (stamp{info.Size(), info.ModTime(), info.Mode(), s.claims.Owner(paths[i])}); stamps[i] != s.stamps[paths[i]] || suspects[paths[i]] {
+			if inputs[i] = s.Excerpt(paths[i], read(file, info.Size())); inputs[i] == nil {
 				stamps[i] = stamp{}
 			}
 		}
@@ -96,22 +100,53 @@ func (s *Scanner) walk(folder string, ignored rules, paths *[]string) error {
 	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ignoreFile && entry.Type().IsRegular() }) {
 		ignored = ignored.with(filepath.Join(absolute, ignoreFile), folder)
 	}
-	for _, entry := range entries {
-		switch name := path.Join(folder, entry.Name()); {
-		case entry.IsDir():
-			if s.enters(name) && !ignored.match(name, true) {
-				// A folder that cannot be listed, such as a database's data, is not part of the sources.
-				_ = s.walk(name, ignored, paths)
+	takes := func(file string) bool {
+		return s.Claims(file) && s.config.Admits(file) && (!ignored.match(file, false) || s.claims.Reach(file, false) == plugin.Needed)
+	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		if names[i] = path.Join(folder, entry.Name()); s.claims.Founds(names[i]) && takes(names[i]) {
+			if input := readIfRegular(filepath.Join(absolute, entry.Name())); input != nil {
+				s.claims.Found(plugin.Source{Path: names[i], Text: input.Text})
 			}
-		case entry.Type().IsRegular() && s.Claims(name) && s.config.Admits(name) && !ignored.match(name, false):
+		}
+	}
+	for i, entry := range entries {
+		// A folder that cannot be listed, such as a database's data, is not part of the sources.
+		switch name := names[i]; {
+		case entry.Type().IsRegular() && takes(name):
 			*paths = append(*paths, name)
+		case !entry.IsDir() || !s.enters(name):
+		case s.claims.Reach(name, true) == plugin.Needed:
+			_ = s.walk(name, rules{}, paths)
+		case !ignored.match(name, true):
+			_ = s.walk(name, ignored, paths)
 		}
 	}
 	return nil
 }
 
+// Claims reports whether a plugin reads a file, by the projects of the last scan.
+func (s *Scanner) Claims(file string) bool { return s.claims.Owner(file) != nil }
+
+// Installed reports whether a file is in a folder that is read whatever git says, and so may be in no commit.
+func (s *Scanner) Installed(file string) bool {
+	for name := file; name != "."; name = path.Dir(name) {
+		if s.claims.Reach(name, name != file) == plugin.Needed {
+			return true
+		}
+	}
+	return false
+}
+
+// Excerpt returns as much of a file as a scan would.
+func (s *Scanner) Excerpt(file string, input *analysis.Input) *analysis.Input {
+	return s.claims.Excerpt(file, input)
+}
+
 func (s *Scanner) enters(folder string) bool {
-	return path.Base(folder) != ".git" && path.Base(folder) != "node_modules" && s.config.Exclude.Index(folder) < 0
+	return path.Base(folder) != ".git" && path.Base(folder) != "node_modules" && s.config.Exclude.Index(folder) < 0 &&
+		s.claims.Reach(folder, true) != plugin.Hidden
 }
 
 // WouldRead reports whether the last scan would have taken a file that is not there, if git does not ignore it.

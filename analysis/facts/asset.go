@@ -27,6 +27,8 @@ const (
 	Runtime   // relations and columns that a routine or dynamic SQL may create
 	Part      // constraints, indexes, triggers, policies and rules
 	SinkTable // tables that no SQL defines, but an artifact writes
+	Node      // what a build tool makes or reads, by that tool's own name. The schema is its project's folder
+	Macro     // templates of text, likewise
 	URN
 	XMLNamespace
 	Title // an artifact's name within its package
@@ -44,7 +46,7 @@ type Name struct {
 }
 
 func (n Name) String() string {
-	if n.Schema == "" || n.Space == Part || n.Space == Title {
+	if n.Schema == "" || n.Space == Part || n.Space == Title || n.Space == Node || n.Space == Macro {
 		return n.Local
 	}
 	return n.Schema + "." + n.Local

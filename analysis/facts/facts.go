@@ -56,10 +56,12 @@ type Symbol struct {
 	// Version numbers the values that a variable takes in turn. Its first one is their Namesake.
 	Version uint16
 	Kind    SymbolKind
+	// Implicit means that the step defines it without a word of text, as a file may by its name.
+	Implicit bool
 }
 
 // Defined reports whether the step defines the symbol.
-func (s *Symbol) Defined() bool { return s.Definition != Span{} }
+func (s *Symbol) Defined() bool { return s.Definition != Span{} || s.Implicit }
 
 // Clause is the part of a statement that a reference is in.
 type Clause uint8
@@ -92,10 +94,11 @@ const (
 	Write
 	WriteByPosition // written by an INSERT that lists no columns
 	Mention         // named by a statement about it, such as ALTER or COMMENT
+	Describe        // named by documentation, which is wrong without it
 )
 
 // Named reports whether the reference's text is the symbol's name.
-func (a Access) Named() bool { return a == Read || a == Write || a == Mention }
+func (a Access) Named() bool { return a == Read || a == Write || a >= Mention }
 
 // Writes reports whether the reference stores into its symbol.
 func (a Access) Writes() bool { return a == Write || a == WriteByPosition }

@@ -209,7 +209,7 @@ func (f *Folder) index(ctx context.Context, session *analysis.Session, store Sto
 	}
 	f.observer.Indexing(0, 0)
 	defer f.observer.Indexed()
-	scanner := &disk.Scanner{Root: f.Root, Claims: f.plugins.Claims}
+	scanner := &disk.Scanner{Root: f.Root, Plugins: f.plugins}
 	changes := analysis.Changes{Progress: f.observer.Indexing}
 	var (
 		err     error

@@ -55,7 +55,7 @@ func loadAlone(ctx context.Context, arguments []string, alwaysCache bool) (works
 		return workspace{}, err
 	}
 	plugins := pluginsOf(root)
-	scanner := &disk.Scanner{Root: root, Claims: plugins.Claims}
+	scanner := &disk.Scanner{Root: root, Plugins: plugins}
 	changes := analysis.Changes{}
 	if changes.Disk, err = scanner.Scan(nil); err != nil {
 		return workspace{}, err

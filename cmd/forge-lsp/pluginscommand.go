@@ -87,7 +87,7 @@ func checkPlugin(name string, folder []string) (checked external.Checked, err er
 		return checked, err
 	}
 	tried := settings.Plugins[i].open(root, nil)
-	inputs, err := (&disk.Scanner{Root: root, Claims: analysis.Plugins{tried}.Claims}).Scan(nil)
+	inputs, err := (&disk.Scanner{Root: root, Plugins: analysis.Plugins{tried}}).Scan(nil)
 	if err != nil {
 		return checked, err
 	}

@@ -59,7 +59,7 @@ func (w workspace) filesAt(ctx context.Context, ref string) (map[string]*analysi
 		}
 		data := make([]byte, size+1)
 		_, err = io.ReadFull(reader, data)
-		files[paths[i]] = disk.Decode(data[:size])
+		files[paths[i]] = w.scanner.Excerpt(paths[i], disk.Decode(data[:size]))
 		// A checkout may have changed nothing but the line ends.
 		if now := w.inputs[paths[i]]; now != nil && strings.ReplaceAll(now.Text, "\r", "") == strings.ReplaceAll(files[paths[i]].Text, "\r", "") {
 			files[paths[i]] = now
@@ -81,7 +81,7 @@ func (w workspace) breakageSince(ctx context.Context, ref string) ([]analysis.Di
 		return nil, err
 	}
 	for path := range w.inputs {
-		if _, existed := old[path]; !existed {
+		if _, existed := old[path]; !existed && !w.scanner.Installed(path) {
 			old[path] = nil
 		}
 	}
