@@ -27,6 +27,9 @@ type Assistant struct {
 	Transport http.RoundTripper
 }
 
+// Reads reports whether a file can be asked about.
+func (Assistant) Reads(file *analysis.File) bool { return readable(file) }
+
 // Question is about some lines of a saved file.
 type Question struct {
 	Path string

@@ -56,10 +56,15 @@ type excerpt struct {
 	flows   []flow
 }
 
+// readable accepts only SQL, since that is all that secrets are found in and claims are checked against.
+func readable(file *analysis.File) bool {
+	return file != nil && !file.Outside() && file.Plugin.Name() == "sql"
+}
+
 func newExcerpt(saved *analysis.Snapshot, path string, lines Lines, limit int, key string) (*excerpt, error) {
 	file := saved.File(path)
 	switch {
-	case file == nil || file.Outside() || file.Plugin.Name() != "sql":
+	case !readable(file):
 		return nil, fmt.Errorf("%s is not an SQL file of the workspace", path)
 	case file.Problem != "":
 		return nil, fmt.Errorf("%s is not analysed: %s", path, file.Problem)

@@ -51,7 +51,7 @@ func (v view) modelActions(diagnostics []analysis.Diagnostic, within protocol.Ra
 		})
 	}
 	if i := slices.IndexFunc(diagnostics, func(d analysis.Diagnostic) bool { return d.Code == facts.DynamicSQL }); i >= 0 {
-		for _, profile := range v.workspace.assistance.profiles() {
+		for _, profile := range v.workspace.assistance.profilesFor(diagnostics[i].File) {
 			d := diagnostics[i]
 			offer("Ask "+profile+" what this SQL reads and writes", askCommand, modelRequest{Hash: d.File.Hash(), Line: d.Line(), Profile: profile}, d)
 		}

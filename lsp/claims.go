@@ -10,10 +10,12 @@ import (
 	"forge-lsp/columns"
 )
 
-// Assistant asks a model about one workspace. All but Recall may be slow, and are called only on the user's word.
+// Assistant asks a model about one workspace. All but Recall and Reads may be slow, and are called only on the user's word.
 type Assistant interface {
 	// Recall returns the profiles and merged claims, or nil if they are as it last returned them. It never waits for the store.
 	Recall() (*Assistance, error)
+	// Reads reports at once whether a file is one that it can ask about.
+	Reads(*analysis.File) bool
 	// Ask is about the statement on a line of a saved file. Before any text leaves the machine, agree must accept a sentence that says so.
 	Ask(ctx context.Context, saved *analysis.Snapshot, path string, line int, profile string, agree func(string) bool) (*Proposal, error)
 	Merge(ctx context.Context, saved *analysis.Snapshot, record string) error
@@ -107,7 +109,11 @@ func (a *assistance) withClaims(snapshot *analysis.Snapshot) *analysis.Snapshot 
 	return a.claimed
 }
 
-func (a *assistance) profiles() []string {
+// profilesFor returns those that can be asked about a file.
+func (a *assistance) profilesFor(file *analysis.File) []string {
+	if a.assistant == nil || !a.assistant.Reads(file) {
+		return nil
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.known.Profiles
