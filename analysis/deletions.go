@@ -87,6 +87,8 @@ func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
 					return u.broken() && subject != nil && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
 				case applied(id):
 					return u.broken() && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
+				case deletion.Loss == facts.Naming && c.usesOtherName(u, id, name): // as after a table is loaded and swapped in
+					return false
 				default:
 					return (subject == nil || !c.droppedFirst(subject)) && (deletion.Loss != facts.Naming || u.Access.Named())
 				}
@@ -106,6 +108,12 @@ func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
 			}
 		}
 	}
+}
+
+// usesOtherName reports whether a use of a relation does not call it by its former name.
+func (c *deletionCheck) usesOtherName(u use, id columns.ID, former string) bool {
+	symbol := u.Step().Symbols[u.Symbol]
+	return c.Entity(id.Asset).Name.Space == facts.Relation && symbol.Kind == facts.AssetSymbol && !strings.HasSuffix("."+symbol.Name, "."+former)
 }
 
 // mayBeGone reports whether a step whose effects are not all known lies between a holder's definition and a site.

@@ -21,6 +21,8 @@ RUNNERS = {
 }
 # These do only if their object looks like a connection.
 COMMON_RUNNERS = {"fetch", "prepare", "copy", "stream", "mogrify", "raw", "scalar", "scalars", "exec"}
+# And these only in a file that imports their driver.
+DRIVER_RUNNERS = {"cursor": "asyncpg", "run": "pg8000"}
 # What takes a table or function by its name, with the position of that.
 BY_NAME = {
     **dict.fromkeys(["callproc", "copy_records_to_table", "copy_to_table", "copy_from_table", "read_sql_table", "to_sql"], 0),
@@ -34,6 +36,8 @@ OTHERS = {
     *("sqlite3", "aiosqlite", "apsw", "MySQLdb", "pymysql", "aiomysql", "mysql", "mariadb", "pymssql", "pyodbc", "oracledb", "cx_Oracle"),
     *("duckdb", "snowflake", "redshift_connector", "clickhouse_driver", "clickhouse_connect", "cassandra", "trino", "pyhive"),
 }
+ORMS = {"django", "peewee", "tortoise"}
+DJANGO_FIELD = re.compile(r"models\.\w*(Field|ForeignKey)")
 
 LEAD = r"(?:\s|\(|--[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*"
 VERBS = (
@@ -41,19 +45,20 @@ VERBS = (
     "refresh|analyze|vacuum|reindex|cluster|declare|prepare|set|reset|begin|start|commit|rollback|savepoint"
 )
 STARTS_AS_SQL = re.compile(rf"{LEAD}(?:\0|(?:{VERBS})\b)", re.IGNORECASE)
-# Prose has capitals of its own, so the keywords of a string that nothing here runs must be in one case.
+# Prose has capitals of its own, so the keywords of a string that nothing here runs must all be written alike.
 QUERY = (
     r"SELECT\s.*\bFROM\s|INSERT\s+INTO\s|UPDATE\s+\S+\s+(?:(?:AS\s+)?\w+\s+)?SET\s|DELETE\s+FROM\s|MERGE\s+INTO\s|"
     r"WITH\s+(?:RECURSIVE\s+)?\S+\s+AS\s*\("
 )
 LOWER_QUERY = re.sub(r"(?<!\\)[A-Z]", lambda letter: letter[0].lower(), QUERY)
-LOOKS_LIKE_SQL = re.compile(f"{LEAD}(?:{QUERY}|{LOWER_QUERY})", re.DOTALL)
+TITLE_QUERY = re.sub(r"(?<!\\)[A-Z]{2,}", lambda word: word[0].title(), QUERY)
+LOOKS_LIKE_SQL = re.compile(f"{LEAD}(?:{QUERY}|{LOWER_QUERY}|{TITLE_QUERY})", re.DOTALL)
 PLACEHOLDER = re.compile(r"%%|%(?:\([^)]*\))?[sbt]")
 WORD = re.compile(r"[^\W\d]\w*")
 
 # A file with none of this need not be parsed.
-QUERY_WORD = re.compile(r"SELECT\b|INSERT\b|UPDATE\b|DELETE\b|MERGE\b|select\s|insert\s|update\s|delete\s|merge\s")
-CLUES = (*RUNNERS, *BY_NAME, "sqlalchemy", "sqlmodel", "__tablename__", "db_table", "Model")
+QUERY_WORD = re.compile(r"SELECT\b|INSERT\b|UPDATE\b|DELETE\b|MERGE\b|[Ss]elect\s|[Ii]nsert\s|[Uu]pdate\s|[Dd]elete\s|[Mm]erge\s")
+CLUES = (*RUNNERS, *BY_NAME, *DRIVER_RUNNERS.values(), "sqlalchemy", "sqlmodel", "__tablename__", "db_table", "Model", "models.")
 COMMON_CALL = re.compile(rf"\.(?:{'|'.join(sorted(COMMON_RUNNERS))})\s*\((?!\))")
 
 
@@ -79,6 +84,10 @@ def argument(node: ast.Call, position: int) -> ast.expr | None:
     if len(node.args) > position:
         return node.args[position]
     return next((keyword.value for keyword in node.keywords if keyword.arg is None or keyword.arg in KEYWORDS), None)
+
+
+def is_of_connection(node: ast.expr) -> bool:
+    return isinstance(node, ast.Attribute) and bool(CONNECTION.search(ast.unparse(node.value)))
 
 
 def statements(body: list[ast.stmt]) -> list[ast.AST]:
@@ -124,8 +133,10 @@ class Finder(Flow):
 
     def on_call(self, node: ast.Call) -> None:
         name = called(node)
-        if name in RUNNERS or name in COMMON_RUNNERS:
-            on_connection = isinstance(node.func, ast.Attribute) and bool(CONNECTION.search(ast.unparse(node.func.value)))
+        for handed in node.args:
+            self.on_passing(handed)
+        if name in RUNNERS or name in COMMON_RUNNERS or DRIVER_RUNNERS.get(name) in self.packages:
+            on_connection = is_of_connection(node.func)
             if (name in RUNNERS or on_connection) and (sql := argument(node, RUNNERS.get(name, 0))):
                 self.on_run(sql, on_connection)
         elif name in BY_NAME and (table := argument(node, BY_NAME[name])):
@@ -134,6 +145,10 @@ class Finder(Flow):
             self.loose.update(dict.fromkeys(self.value(node)))
         elif name in ("Table", "table", *self.table_functions) and node.args and ast.unparse(node.func) in self.table_functions:
             self.gap(self.source.range(node.args[0]), "a table that an ORM maps", self.known(node.args[0]))
+
+    def on_passing(self, node: ast.expr) -> None:
+        if isinstance(node, ast.Attribute) and node.attr in RUNNERS and is_of_connection(node):
+            self.gap(self.source.range(node), f"a call of {node.attr} from elsewhere", UNKNOWN)
 
     def on_run(self, sql: ast.expr, on_connection: bool) -> None:
         if isinstance(sql, (ast.List, ast.Tuple)):
@@ -156,9 +171,17 @@ class Finder(Flow):
         ]
         for table in tables:
             self.gap(self.source.range(table), "a table that an ORM maps", self.known(table))
-        for base in node.bases if not tables else ():
-            if ast.unparse(base) in ("models.Model", "db.Model") or any(keyword.arg == "table" for keyword in node.keywords):
-                self.gap(self.source.range(base), "a table that an ORM names", UNKNOWN)
+        if node.bases and not tables and self.is_model(node):
+            self.gap(self.source.range(node.bases[0]), "a table that an ORM names", UNKNOWN)
+
+    def is_model(self, node: ast.ClassDef) -> bool:
+        bases = {ast.unparse(base) for base in node.bases}
+        values = (statement.value for statement in node.body if isinstance(statement, (ast.Assign, ast.AnnAssign)))
+        return (
+            bool(bases & {"models.Model", "db.Model", "peewee.Model"} or "Model" in bases and self.packages & ORMS)
+            or any(keyword.arg == "table" for keyword in node.keywords)
+            or any(isinstance(value, ast.Call) and DJANGO_FIELD.fullmatch(ast.unparse(value.func)) for value in values)
+        )
 
     def on_string(self, node: ast.expr) -> None:
         if isinstance(node, ast.Constant) and not (isinstance(node.value, str) and LOOKS_LIKE_SQL.match(node.value)):

@@ -17,7 +17,7 @@ STRINGS = (ast.Constant, ast.JoinedStr, ast.BinOp, ast.Call, ast.IfExp)
 
 
 class Flow(Evaluator):
-    """A subclass is told of each call, class and string, while the variables are as they are there."""
+    """A subclass is told of each call, class, string and assigned expression, while the variables are as they are there."""
 
     def __init__(self, source: Source, shared: set[str]) -> None:
         super().__init__(source)
@@ -29,6 +29,8 @@ class Flow(Evaluator):
         self.loop_depth = 0
 
     def on_call(self, node: ast.Call) -> None: ...
+
+    def on_passing(self, node: ast.expr) -> None: ...
 
     def on_class(self, node: ast.ClassDef) -> None: ...
 
@@ -110,6 +112,7 @@ class Flow(Evaluator):
         if node.value is None:
             return
         self.walk(node.value)
+        self.on_passing(node.value)
         if isinstance(node, ast.AugAssign):
             value = self.operation(self.known(node.target), node.op, node.value, node.target)
         else:
