@@ -2,10 +2,13 @@ package lsp
 
 import (
 	"context"
+	"path"
+	"regexp"
 	"strings"
 	"time"
 
 	"forge-lsp/analysis"
+	"forge-lsp/analysis/config"
 )
 
 // Languages are the plugins of one folder.
@@ -26,14 +29,34 @@ func (s *server) languagesOf(root string) Languages {
 		s.Log.Warn(message)
 		s.warn("forge-lsp: " + inert(message))
 	})
-	for _, pattern := range languages.Patterns {
-		// What is built in the client sends already, and a second registration would double each answer.
-		if pattern = "**/" + strings.TrimPrefix(pattern, "**/"); !s.Plugins.Claims(pattern) && !s.registered[pattern] {
+	for _, pattern := range selectors(languages.Patterns) {
+		// The client sends what is built in already.
+		if !s.Plugins.Claims(pattern) && path.Ext(pattern) != path.Ext(config.FileName) && !s.registered[pattern] {
 			s.registered[pattern] = true
 			go s.register(pattern)
 		}
 	}
 	return languages
+}
+
+var (
+	extensionsAtEnd = regexp.MustCompile(`\.(\w+|\{\w+(,\w+)*\})$`)
+	plainName       = regexp.MustCompile(`^[\w-]+$`)
+)
+
+// selectors widens globs to their extensions, or to a file's name if it has none, so that no two overlap.
+// VS Code sends an edit once for each registration that matches, which would garble the text.
+func selectors(globs []string) (patterns []string) {
+	for _, glob := range globs {
+		if match := extensionsAtEnd.FindStringSubmatch(glob); match != nil {
+			for extension := range strings.SplitSeq(strings.Trim(match[1], "{}"), ",") {
+				patterns = append(patterns, "**/*."+extension)
+			}
+		} else if name := path.Base(glob); plainName.MatchString(name) {
+			patterns = append(patterns, "**/"+name)
+		}
+	}
+	return patterns
 }
 
 type object = map[string]any
@@ -65,7 +88,7 @@ func (s *server) register(pattern string) {
 			registrations = append(registrations, object{"id": wanted.method + " " + pattern, "method": "textDocument/" + wanted.method, "registerOptions": wanted.options})
 		}
 	}
-	// A client that cannot be asked for the text has to be told by its user, and then gives the files every feature.
+	// A client that cannot be asked for the text has to attach by itself, as the Neovim plugin does, and then gives the files every feature.
 	if s.client.capability("textDocument", "synchronization", "dynamicRegistration") != true {
 		return
 	}

@@ -61,6 +61,19 @@ end
 
 told('ForgeLineage', 'not attached')
 
+-- A plugin's file starts the server, and is analysed as it is typed. Other Python is left alone.
+vim.fn.mkdir('app')
+vim.fn.writefile({ 'import psycopg', 'cur.execute("SELECT ended_at FROM raw.trip")' }, 'app/trips.py')
+vim.cmd('edit setup.py')
+go_to('app/trips.py', 'ended_at')
+assert(hover():find('raw.trip.ended_at', 1, true))
+vim.cmd('normal! ixy')
+expect({ 'unresolved-column' }, function() return vim.tbl_map(function(d) return d.code end, vim.diagnostic.get(0)) end)
+assert(#vim.lsp.get_clients({ bufnr = vim.fn.bufnr('setup.py') }) == 0)
+vim.cmd('undo')
+vim.fn.delete('app', 'rf')
+vim.cmd('bwipeout!')
+
 -- Definition, of a column and of a URN.
 go_to('sql/mart/revenue.sql', [[f\.\zsstarted_at]])
 vim.lsp.buf.definition()
@@ -256,6 +269,7 @@ go_to('sql/staging/trips.sql', 'net_fare')
 vim.cmd('normal! A, round(t.fare_cents, -2) AS rounded')
 vim.cmd('write')
 
+assert(#vim.lsp.get_clients({ name = 'forge_lsp' }) == 1)
 local client = vim.lsp.get_clients({ name = 'forge_lsp' })[1]
 client:stop()
 wait_for('the server to stop', function() return client:is_stopped() and vim.lsp.get_client_by_id(client.id) == nil end)

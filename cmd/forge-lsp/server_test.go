@@ -38,10 +38,14 @@ func TestNeovim(t *testing.T) {
 	configuration, _, _ := strings.Cut(rest, "```")
 	write(t, filepath.Join(bin, "init.lua"), strings.Replace(configuration, "/path/to/forge-lsp", project, 1))
 
+	settings := filepath.Join(bin, "settings.toml")
+	write(t, settings, fmt.Sprintf("[[plugin]]\nname = 'python'\ncommand = [%q, '-B', %q]\nfiles = ['app/**/*.py']\n",
+		rig.Program(t, "python3"), filepath.Join(project, "examples", "python", "sql_in_python.py")))
+
 	script := filepath.Join(project, "testdata", "neovim.lua")
 	editor := exec.Command(nvim, "--clean", "--headless", "-u", filepath.Join(bin, "init.lua"), "-l", script)
 	editor.Dir = root
-	editor.Env = append(os.Environ(), "DATAFORGE_HOME="+home, "XDG_STATE_HOME="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	editor.Env = append(os.Environ(), "DATAFORGE_HOME="+home, "FORGE_LSP_SETTINGS="+settings, "XDG_STATE_HOME="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	if out, err := editor.CombinedOutput(); err != nil || !strings.Contains(string(out), "all steps passed") {
 		t.Fatalf("%v\n%s", err, out)
 	}

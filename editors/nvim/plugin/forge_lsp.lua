@@ -3,6 +3,14 @@ if vim.g.loaded_forge_lsp then
 end
 vim.g.loaded_forge_lsp = true
 
+vim.api.nvim_create_autocmd({ 'BufReadPost', 'BufNewFile' }, {
+  group = vim.api.nvim_create_augroup('forge_lsp', {}),
+  desc = "Attach to the files of the user's forge-lsp plugins",
+  callback = function(event)
+    require('forge_lsp.plugins').attach(event.buf)
+  end,
+})
+
 ---Defines a command that acts on the name under the cursor.
 ---@param name string
 ---@param options vim.api.keyset.user_command

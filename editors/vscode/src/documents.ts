@@ -11,13 +11,27 @@ export const documentSelector = [
   { scheme: "untitled", language: "sql" },
 ];
 
+// The server registers these itself, once it runs.
+let pluginSelector: vscode.DocumentFilter[] = [];
+
+/** Takes the globs of the user's plugins, which count from a workspace folder. */
+export function setPluginFiles(globs: string[]): void {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  pluginSelector = folders.flatMap((folder) => globs.map((glob) => ({ scheme: "file", pattern: new vscode.RelativePattern(folder, glob) })));
+}
+
+function isForPlugin(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(pluginSelector, document) > 0;
+}
+
 export function isSentToServer(document: vscode.TextDocument): boolean {
-  return vscode.languages.match(documentSelector, document) > 0;
+  return vscode.languages.match(documentSelector, document) > 0 || isForPlugin(document);
 }
 
 /** Leaves out ordinary JSON, so that a package.json starts no server and gets no menu items. */
 export function isAnalysed(document: vscode.TextDocument): boolean {
-  return isSentToServer(document) && (!document.fileName.endsWith(".json") || /urn:core:|civitasconnect\.digital/.test(document.getText()));
+  const isOrdinaryJson = () => document.fileName.endsWith(".json") && !/urn:core:|civitasconnect\.digital/.test(document.getText());
+  return isForPlugin(document) || (isSentToServer(document) && !isOrdinaryJson());
 }
 
 export function cursorOf(editor: vscode.TextEditor): TextDocumentPositionParams {

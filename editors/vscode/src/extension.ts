@@ -4,9 +4,10 @@ import type { TextDocumentPositionParams } from "vscode-languageclient/node";
 
 import { DeletePreview } from "./deletePreview";
 import { DependentsTree } from "./dependents";
-import { cursorOf, isAnalysed, isSentToServer } from "./documents";
+import { cursorOf, isAnalysed, isSentToServer, setPluginFiles } from "./documents";
 import { GraphPanel } from "./graph";
 import { inform, reasonOf } from "./messages";
+import { findPluginFiles } from "./program";
 import { deleteCommand, type Deletion } from "./protocol";
 import { Server } from "./server";
 import { registerStatusItem } from "./status";
@@ -33,7 +34,7 @@ function registerAtCursor(command: string, run: (params: TextDocumentPositionPar
 }
 
 /** Starts the server with the first document that needs it, and shows the menu items only for such documents. */
-function followDocuments(server: Server): vscode.Disposable {
+function followDocuments(server: Server, extensionPath: string): vscode.Disposable {
   const look = () => {
     const document = vscode.window.activeTextEditor?.document;
     void vscode.commands.executeCommand("setContext", "forge-lsp.editorIsAnalysed", document !== undefined && isAnalysed(document));
@@ -41,10 +42,24 @@ function followDocuments(server: Server): vscode.Disposable {
       void server.start();
     }
   };
+  const askForPlugins = async () => {
+    try {
+      setPluginFiles(vscode.workspace.isTrusted ? await findPluginFiles(extensionPath) : []);
+      look();
+    } catch (error) {
+      server.log.warn(`The plugins cannot be listed: ${reasonOf(error)}`);
+    }
+  };
   look();
+  void askForPlugins();
   // A change of language counts as opening.
   const events = [vscode.window.onDidChangeActiveTextEditor, vscode.workspace.onDidOpenTextDocument, vscode.workspace.onDidSaveTextDocument];
-  return vscode.Disposable.from(...events.map((event) => event(look)));
+  return vscode.Disposable.from(
+    ...events.map((event) => event(look)),
+    vscode.workspace.onDidGrantWorkspaceTrust(askForPlugins),
+    vscode.workspace.onDidChangeWorkspaceFolders(askForPlugins),
+    server.onDidChangeStatus(({ state }) => state === "running" && askForPlugins()),
+  );
 }
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -72,7 +87,7 @@ export function activate(context: vscode.ExtensionContext): void {
       return server.restart();
     }),
     vscode.commands.registerCommand("forge-lsp.showLog", () => server.log.show()),
-    followDocuments(server),
+    followDocuments(server, context.extensionPath),
   );
 }
 

@@ -2,6 +2,7 @@
 import { execFile, type ExecFileException } from "node:child_process";
 import { homedir } from "node:os";
 import path from "node:path";
+import { promisify } from "node:util";
 
 import * as vscode from "vscode";
 import type { Executable } from "vscode-languageclient/node";
@@ -49,8 +50,19 @@ function checkRuns(command: string, cwd: string): Promise<void> {
   });
 }
 
+function commandOf(extensionPath: string): string {
+  return pathSetting("path") ?? path.join(extensionPath, process.platform === "win32" ? "forge-lsp.exe" : "forge-lsp");
+}
+
+/** Returns the globs of the files that the user's plugins read. Listing them runs none. */
+export async function findPluginFiles(extensionPath: string): Promise<string[]> {
+  const options = { cwd: extensionPath, timeout: patienceSeconds * 1000 };
+  const { stdout } = await promisify(execFile)(commandOf(extensionPath), ["plugins", "--format", "json"], options);
+  return (JSON.parse(stdout) as { plugins: { files: string[] }[] }).plugins.flatMap((plugin) => plugin.files);
+}
+
 export async function findProgram(extensionPath: string): Promise<Executable> {
-  const command = pathSetting("path") ?? path.join(extensionPath, process.platform === "win32" ? "forge-lsp.exe" : "forge-lsp");
+  const command = commandOf(extensionPath);
   const env = { ...process.env, DATAFORGE_HOME: pathSetting("storeHome") ?? process.env.DATAFORGE_HOME };
   await checkRuns(command, extensionPath);
   return { command, args: ["serve"], options: { cwd: extensionPath, env } };

@@ -12,7 +12,7 @@ import { type Browser, chromium, type Page } from "playwright-core";
 /** How long any one condition may take to come true, on a small and busy machine. */
 export const patience = 90_000;
 
-const project = path.resolve(__dirname, "../../..");
+export const project = path.resolve(__dirname, "../../..");
 const vsix = process.env.FORGE_LSP_VSIX ?? path.join(project, "bin/forge-lsp.vsix");
 
 function findProgram(...names: string[]): string | undefined {
@@ -61,6 +61,8 @@ export interface Options {
   /** Files to add to the copy. */
   files?: Record<string, string>;
   untrusted?: boolean;
+  /** The content of the user's own settings.toml. */
+  userSettings?: string;
 }
 
 async function save(file: string, content: string): Promise<void> {
@@ -88,13 +90,14 @@ export class Rig {
     return path.join(this.scratch, "example");
   }
 
-  async start({ folder = path.join(project, "testdata/example"), files = {}, untrusted }: Options = {}): Promise<Page> {
+  async start({ folder = path.join(project, "testdata/example"), files = {}, untrusted, userSettings = "" }: Options = {}): Promise<Page> {
     this.scratch = await realpath(await mkdtemp(path.join(tmpdir(), "forge-lsp-vscode-")));
     await cp(folder, this.workspace, { recursive: true });
     for (const [name, content] of Object.entries(files)) {
       await save(path.join(this.workspace, name), content);
     }
     await save(path.join(this.scratch, "data/User/settings.json"), JSON.stringify(quietSettings));
+    await save(path.join(this.scratch, "settings.toml"), userSettings);
     const address = await this.startEditor(untrusted ? [] : ["--disable-workspace-trust"]);
 
     this.browser = await chromium.launch({ executablePath: browserProgram, args: browserFlags, timeout: patience });
@@ -130,6 +133,7 @@ export class Rig {
       PATH: `${path.dirname(codeServer)}${path.delimiter}${process.env.PATH ?? ""}`, // for the Node.js that came with it
       EXTENSIONS_GALLERY: "{}",
       DATAFORGE_HOME: within("store"),
+      FORGE_LSP_SETTINGS: within("settings.toml"),
       XDG_CONFIG_HOME: within("config"),
       XDG_DATA_HOME: within("share"),
     };

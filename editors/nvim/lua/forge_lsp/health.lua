@@ -26,7 +26,7 @@ end
 local function check_clients()
   local clients = vim.lsp.get_clients({ name = 'forge_lsp' })
   if #clients == 0 then
-    vim.health.info('No server is running. It starts with the first SQL, JSON or XSD file.')
+    vim.health.info('No server is running. It starts with the first SQL, JSON or XSD file, or one that a plugin reads.')
   end
   for _, client in ipairs(clients) do
     if client.root_dir then
