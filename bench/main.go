@@ -93,6 +93,7 @@ func parts() []part {
 		{"job", *job != "", func(string) error { return scoreCompletion(*job) }},
 		{"registry", *dsn != "", func(folder string) error { return timeRegistry(*dsn, folder) }},
 		{"artifacts", true, timeArtifacts},
+		{"external", true, timeExternal},
 	}
 	for _, shape := range slices.Concat(shapes.SQL, shapes.Artifacts) {
 		all = append(all, part{"shape-" + shape.Name, true, func(folder string) error { return sweep(shape, folder) }})
