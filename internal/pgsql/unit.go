@@ -283,7 +283,12 @@ func (c *compiler) add(t task, phase plugin.Phase, declare func(*task) []plugin.
 // the file has used that name before.
 func (c *compiler) identity(name facts.Name) columns.AssetID {
 	c.created[name]++
-	return columns.AssetID(c.options.Path + "\x00" + strconv.Itoa(int(name.Space)) + name.Schema + "\x00" + name.Local + "\x00" + strconv.Itoa(c.created[name]))
+	return Identity(c.options.Path, name, c.created[name])
+}
+
+// Identity returns the ID of what a file makes under a name, the count-th time that it uses that name.
+func Identity(path string, name facts.Name, count int) columns.AssetID {
+	return columns.AssetID(path + "\x00" + strconv.Itoa(int(name.Space)) + name.Schema + "\x00" + name.Local + "\x00" + strconv.Itoa(count))
 }
 
 // forget makes the effects of the steps from first on end here.

@@ -8,6 +8,7 @@ import (
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
 	"forge-lsp/internal/pgsql/lex"
+	"forge-lsp/internal/pgsql/mapped"
 )
 
 // anchored is a binder that learns where its step starts once all steps are known.
@@ -32,7 +33,7 @@ func (o origin) abroad(found *facts.Facts) *facts.Facts {
 	}
 	for _, r := range found.References {
 		if symbol := found.Symbols[r.Symbol]; symbol.Kind == facts.AssetSymbol && r.Status == columns.Inferred {
-			names := withColumns([]string{symbol.Name[strings.IndexByte(symbol.Name, '.')+1:]})
+			names := mapped.WithColumns([]string{symbol.Name[strings.IndexByte(symbol.Name, '.')+1:]})
 			found.Gaps = append(found.Gaps, facts.Gap{Span: r.Span, Reason: "a program's use of that name, in a database that is not known", Names: names, Foreign: true})
 		}
 	}
@@ -79,7 +80,7 @@ func (s *sqlBinder) moved(span facts.Span) facts.Span {
 	if span == (facts.Span{}) {
 		return span
 	}
-	return s.outward(s.inPiece(span)).Shift(-s.start)
+	return s.Outward(s.inPiece(span)).Shift(-s.start)
 }
 
 func (s *sqlBinder) Bind(_ string, env plugin.Env) *facts.Facts {
@@ -87,18 +88,7 @@ func (s *sqlBinder) Bind(_ string, env plugin.Env) *facts.Facts {
 	found := s.inner().Binder.Bind(sql, env)
 	s.mendGaps(found, sql)
 	s.keepTrusted(found)
-	for i, symbol := range found.Symbols {
-		found.Symbols[i].Definition = s.moved(symbol.Definition)
-	}
-	for i, r := range found.References {
-		found.References[i].Span = s.moved(r.Span)
-	}
-	for i, d := range found.Derivations {
-		found.Derivations[i].Expression = s.moved(d.Expression)
-	}
-	for i, gap := range found.Gaps {
-		found.Gaps[i].Span = s.moved(gap.Span)
-	}
+	mapped.Move(found, s.moved, s.moved)
 	if found.Deletions = nil; s.declared != nil {
 		s.declared.amend(found, s.start)
 	}
@@ -134,11 +124,11 @@ func (s *sqlBinder) keepTrusted(found *facts.Facts) {
 func (s *sqlBinder) mendGaps(found *facts.Facts, sql string) {
 	// The piece's own gap covers what its holes stand for, and its author can accept that one.
 	found.Gaps = slices.DeleteFunc(found.Gaps, func(gap facts.Gap) bool {
-		return s.gap != nil && slices.Contains(gap.Names, facts.AnyName) && s.besideHole(s.inPiece(gap.Span))
+		return s.gap != nil && slices.Contains(gap.Names, facts.AnyName) && s.BesideHole(s.inPiece(gap.Span))
 	})
 	for i, gap := range found.Gaps {
 		if len(found.Operations) == 0 && strings.Contains(sql, "*") { // a star in what does not parse
-			found.Gaps[i].Names = withColumns(gap.Names)
+			found.Gaps[i].Names = mapped.WithColumns(gap.Names)
 		}
 	}
 	if s.passing && s.index == s.first() {

@@ -202,7 +202,7 @@ func findingsOf(file plugin.Source, found *result) (findings []Finding) {
 	for _, s := range found.SQL {
 		var sql strings.Builder
 		for i, part := range newDraft(s, file.Text).parts {
-			if sql.WriteString(part.Text); part.hole {
+			if sql.WriteString(part.Text); part.from.Hole {
 				sql.WriteString("«" + s.Parts[i].Hole + "»")
 			}
 		}

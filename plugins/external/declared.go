@@ -8,6 +8,7 @@ import (
 	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"
 	"forge-lsp/internal/pgsql/lex"
+	"forge-lsp/internal/pgsql/mapped"
 )
 
 // A plugin's symbols, references and derivations are written out as the SQL that means
@@ -28,12 +29,12 @@ func declare(at extent) *piece {
 }
 
 func (p *piece) words(sql string) {
-	p.add(sql, stretch{outer: facts.Span{Start: p.declared.at.Start, End: p.declared.at.Start}})
+	p.Add(sql, mapped.Stretch{Outer: facts.Span{Start: p.declared.at.Start, End: p.declared.at.Start}})
 }
 
 func quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-func (p *piece) name(name string, at extent) { p.add(quoted(name), stretch{outer: at.span()}) }
+func (p *piece) name(name string, at extent) { p.Add(quoted(name), mapped.Stretch{Outer: at.span()}) }
 
 // table leaves the range to the column, if the target is one.
 func (p *piece) table(t target) {

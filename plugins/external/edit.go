@@ -9,6 +9,7 @@ import (
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
 	"forge-lsp/internal/pgsql"
+	"forge-lsp/internal/pgsql/mapped"
 )
 
 // needsNoEscape reports whether a text stands for itself in the strings of any language.
@@ -66,7 +67,7 @@ func (s *sqlBinder) checkUses(env plugin.Env, renaming plugin.Renaming, pluginNa
 func (s *sqlBinder) rename(at plugin.Cursor, renaming plugin.Renaming) (plugin.Rewrite, error) {
 	local := renaming.Local
 	renaming.Local = facts.Span{}
-	if span, within := s.inward(local.Shift(s.start)); within && local != (facts.Span{}) && contains(s.inner().Span, span) {
+	if span, within := s.Inward(local.Shift(s.start)); within && local != (facts.Span{}) && mapped.Contains(s.inner().Span, span) {
 		renaming.Local = span.Shift(-s.inner().Span.Start)
 	}
 	rewrite, err := s.compiled.Rename(at, s.index, renaming)
@@ -74,14 +75,10 @@ func (s *sqlBinder) rename(at plugin.Cursor, renaming plugin.Renaming) (plugin.R
 		err = &plugin.Refusal{Span: s.moved(refusal.Span), Reason: refusal.Reason}
 	}
 	for i, edit := range rewrite.Edits {
-		span := s.inPiece(edit.Span)
-		within := s.covering(span)
-		if span.Start == span.End && strings.HasPrefix(edit.Text, " ") { // an alias stays with what it follows
-			within = s.covering(span.Shift(-1))
-		}
-		switch rewrite.Edits[i].Span = within[0].place(span).Shift(-s.start); {
+		within, place := s.Edited(plugin.Edit{Span: s.inPiece(edit.Span), Text: edit.Text})
+		switch rewrite.Edits[i].Span = place.Shift(-s.start); {
 		case err != nil:
-		case len(within) > 1 || !within[0].editable:
+		case len(within) > 1 || !within[0].Editable:
 			err = plugin.Refuse(rewrite.Edits[i].Span, "a program puts this name together, or keeps it where other code may use it")
 		case !needsNoEscape(edit.Text):
 			err = plugin.Refuse(rewrite.Edits[i].Span, "%s may need escapes within a program's string; choose a name that needs no quotes", strings.TrimSpace(edit.Text))
@@ -93,7 +90,7 @@ func (s *sqlBinder) rename(at plugin.Cursor, renaming plugin.Renaming) (plugin.R
 // pieceAt returns the SQL that a cursor is in, and the cursor within that.
 func (u *unit) pieceAt(at plugin.Cursor) (*piece, plugin.Cursor) {
 	for _, p := range u.pieces {
-		if span, within := p.inward(facts.Span{Start: at.Offset, End: at.Offset}); within {
+		if span, within := p.Inward(facts.Span{Start: at.Offset, End: at.Offset}); within {
 			see := func(int, plugin.Phase) plugin.Catalog { return at.See(len(u.steps), plugin.Late) }
 			return p, plugin.Cursor{Source: plugin.Source{Path: at.Path, Text: p.script.Text}, Offset: span.Start, See: see}
 		}
@@ -101,27 +98,11 @@ func (u *unit) pieceAt(at plugin.Cursor) (*piece, plugin.Cursor) {
 	return nil, at
 }
 
-// mostSuggestions is more than an editor is shown.
-const mostSuggestions = 500
-
 // Complete implements plugin.Assistant.
 func (u *unit) Complete(at plugin.Cursor, offered *plugin.Suggestions) {
-	p, inner := u.pieceAt(at)
-	if p == nil {
-		return
+	if p, inner := u.pieceAt(at); p != nil {
+		p.Complete(p.compiled, inner, at.Offset, offered, needsNoEscape)
 	}
-	all := &plugin.Suggestions{Near: offered.Near}
-	p.compiled.Complete(inner, all)
-	if all.Span.Start > inner.Offset || all.Span.End < inner.Offset || all.Span.Start < all.Span.End && len(p.covering(all.Span)) > 1 {
-		return
-	}
-	offered.Span, offered.Typed = all.Span.Shift(at.Offset-inner.Offset), all.Typed
-	for _, suggestion := range all.Best(mostSuggestions) {
-		if needsNoEscape(suggestion.Text) {
-			offered.Add(suggestion)
-		}
-	}
-	offered.Partial = all.Partial
 }
 
 // Signatures implements plugin.Assistant.

@@ -6,8 +6,8 @@ import (
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/internal/pgsql"
-	"forge-lsp/internal/pgsql/builtin"
 	"forge-lsp/internal/pgsql/lex"
+	"forge-lsp/internal/pgsql/mapped"
 	"forge-lsp/internal/pgsql/script"
 )
 
@@ -22,7 +22,7 @@ type draft struct {
 
 type draftPart struct {
 	pgsql.Stretch
-	stretch
+	from mapped.Stretch
 	// standIns are tried in turn. Those with a colon are psql variables, for which the parser tries several forms itself.
 	standIns [2]string
 }
@@ -36,9 +36,9 @@ const (
 func embed(s snippet, text string, parse func(sql string) *script.Script) *piece {
 	d := newDraft(s, text)
 	p := d.write(0)
-	if p.script = parse(string(p.sql)); broken(p.script) && slices.ContainsFunc(d.parts, func(part draftPart) bool { return part.hole }) {
+	if p.script = parse(string(p.SQL)); broken(p.script) && slices.ContainsFunc(d.parts, func(part draftPart) bool { return part.from.Hole }) {
 		other := d.write(1)
-		if other.script = parse(string(other.sql)); !broken(other.script) {
+		if other.script = parse(string(other.SQL)); !broken(other.script) {
 			p = other
 		}
 	}
@@ -52,7 +52,7 @@ func embed(s snippet, text string, parse func(sql string) *script.Script) *piece
 		case s.Guess:
 			return code == facts.UnresolvedColumn || code == facts.AmbiguousColumn
 		default:
-			return code != facts.Syntax || !p.besideHole(at)
+			return code != facts.Syntax || !p.BesideHole(at)
 		}
 	}
 	return p
@@ -68,14 +68,14 @@ func newDraft(s snippet, text string) *draft {
 	holes := map[int]int32{}
 	for i, given := range s.Parts {
 		part, written := &d.parts[i], given.Range.span().Of(text)
-		switch part.outer = given.Range.span(); {
+		switch part.from.Outer = given.Range.span(); {
 		case given.Hole != "":
-			part.Filling, part.hole, holes[i] = holeKinds[given.Hole], true, int32(marked.Len())
+			part.Filling, part.from.Hole, holes[i] = holeKinds[given.Hole], true, int32(marked.Len())
 			marked.WriteByte('_')
 		case given.Text != nil:
-			part.Text, part.same = *given.Text, *given.Text == written
+			part.Text, part.from.Same = *given.Text, *given.Text == written
 		default:
-			part.Text, part.same, part.editable = written, true, true
+			part.Text, part.from.Same, part.from.Editable = written, true, true
 		}
 		marked.WriteString(part.Text)
 	}
@@ -112,7 +112,7 @@ func (d *draft) choose(hole *draftPart, tokens *lex.Tokens, token int, offset in
 	case hole.Filling == pgsql.FillName && at.End-at.Start == 1:
 		hole.standIns = [2]string{anyName, anyText}
 	case hole.Filling != pgsql.FillValue:
-		if hole.standIns = [2]string{anyText, anyText}; at.End-at.Start == 1 && endsOperand(tokens, before) {
+		if hole.standIns = [2]string{anyText, anyText}; at.End-at.Start == 1 && mapped.EndsOperand(tokens, before) {
 			hole.standIns[0] = " " // as a further clause, it must not be taken for an alias
 		}
 	case tokens.Is(before, "values"): // drivers put whole rows here
@@ -130,22 +130,10 @@ func (d *draft) choose(hole *draftPart, tokens *lex.Tokens, token int, offset in
 	d.dynamic = d.dynamic || hole.Filling != pgsql.FillValue
 }
 
-func endsOperand(tokens *lex.Tokens, i int) bool {
-	switch kind := tokens.At(i).Kind; {
-	case i < 0:
-		return false
-	case kind == lex.Word:
-		return tokens.Is(i, "null", "true", "false", "end", "asc", "desc") ||
-			!builtin.IsReserved(tokens.Name(i)) && !tokens.Is(i, "by", "set", "update", "join", "like", "ilike", "values", "exists", "between", "view", "index", "schema", "truncate", "copy")
-	default:
-		return kind == lex.QuotedName || kind == lex.String || kind == lex.Number || kind == lex.Parameter || tokens.Is(i, ")", "]", ";")
-	}
-}
-
 func (d *draft) write(attempt int) *piece {
 	p := &piece{}
 	for _, part := range d.parts {
-		p.add(part.Text+part.standIns[attempt], part.stretch)
+		p.Add(part.Text+part.standIns[attempt], part.from)
 	}
 	return p
 }
@@ -154,11 +142,11 @@ func (d *draft) write(attempt int) *piece {
 func (d *draft) gap() *facts.Gap {
 	stretches, first := make([]pgsql.Stretch, len(d.parts)), -1
 	for i, part := range d.parts {
-		if stretches[i] = part.Stretch; part.hole && (first < 0 || d.parts[first].Filling == pgsql.FillValue) {
+		if stretches[i] = part.Stretch; part.from.Hole && (first < 0 || d.parts[first].Filling == pgsql.FillValue) {
 			first = i
 		}
 	}
 	gap := pgsql.InterpolatedGap(stretches)
-	gap.Span = d.parts[first].outer
+	gap.Span = d.parts[first].from.Outer
 	return &gap
 }

@@ -13,6 +13,7 @@ import (
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/internal/pgsql"
 	"forge-lsp/internal/pgsql/lex"
+	"forge-lsp/internal/pgsql/mapped"
 	"forge-lsp/internal/pgsql/script"
 )
 
@@ -64,7 +65,7 @@ type builder struct {
 	*unit
 	setting
 	earlier  map[string]*script.Script
-	silences []silence
+	silences []mapped.Silence
 	entries  []entry
 	// made holds the names that the file's own statements would create.
 	made map[string]bool
@@ -77,7 +78,7 @@ func newUnit(file analysed, in setting, previous *unit) *unit {
 		b.earlier = previous.scripts
 	}
 	if strings.Contains(file.Text, "forge-lsp:") {
-		b.silences = silencesIn(file.Text)
+		b.silences = mapped.SilencesIn(file.Text)
 	}
 	named := map[string]int{}
 	for i := range file.found.Symbols {
@@ -117,16 +118,7 @@ func (g gap) fact() facts.Gap {
 		names = append(names, name, lex.Fold(name))
 	}
 	slices.Sort(names)
-	return facts.Gap{Reason: brief(g.Reason), Names: withColumns(slices.Compact(names)), Dynamic: true}
-}
-
-// withColumns adds all the columns of the relations among some names.
-func withColumns(names []string) []string {
-	all := slices.Clone(names)
-	for _, name := range names {
-		all = append(all, facts.ColumnsOf(name))
-	}
-	return all
+	return facts.Gap{Reason: brief(g.Reason), Names: mapped.WithColumns(slices.Compact(names)), Dynamic: true}
 }
 
 func (b *builder) parse(sql string) *script.Script {
@@ -138,9 +130,9 @@ func (b *builder) parse(sql string) *script.Script {
 
 func (b *builder) ignored(spans ...facts.Span) []facts.Code {
 	if b.accepted {
-		return append(ignoredAt(b.silences, spans...), facts.DynamicSQL)
+		return append(mapped.IgnoredAt(b.silences, spans...), facts.DynamicSQL)
 	}
-	return ignoredAt(b.silences, spans...)
+	return mapped.IgnoredAt(b.silences, spans...)
 }
 
 func (b *builder) addFixed(at facts.Span, gaps []facts.Gap, problems []facts.Diagnostic) *plugin.Step {
@@ -152,13 +144,13 @@ func (b *builder) addFixed(at facts.Span, gaps []facts.Gap, problems []facts.Dia
 // addPiece takes a label that keeps what the piece defines apart from the rest of the file.
 func (b *builder) addPiece(p *piece, label string) {
 	if p.script == nil {
-		p.script = b.parse(string(p.sql))
+		p.script = b.parse(string(p.SQL))
 	}
 	p.compiled = pgsql.Compile(p.script, pgsql.Options{Path: b.Path + "\x00" + label, Default: b.searchPath}, nil)
 	b.pieces = append(b.pieces, p)
 	var ignores []facts.Code
-	for i := 0; i < len(p.stretches) && b.silences != nil; i++ {
-		ignores = append(ignores, ignoredAt(b.silences, p.stretches[i].outer)...)
+	for i := 0; i < len(p.Stretches) && b.silences != nil; i++ {
+		ignores = append(ignores, mapped.IgnoredAt(b.silences, p.Stretches[i].Outer)...)
 	}
 	if ignores = append(ignores, b.ignored()...); p.gap != nil {
 		hint := facts.Diagnostic{Severity: facts.Hint, Code: facts.DynamicSQL, Message: "this SQL is put together at run time, so what it uses cannot be proved"}
@@ -176,9 +168,9 @@ func (b *builder) addPiece(p *piece, label string) {
 
 func (b *builder) addStatement(p *piece, first, end int, ignores []facts.Code) {
 	steps := p.compiled.Steps[first:end]
-	e := entry{span: p.hull(steps[0].Span)}
+	e := entry{span: p.Hull(steps[0].Span)}
 	if p.declared != nil {
-		e.span = union(e.span, p.declared.at)
+		e.span = mapped.Union(e.span, p.declared.at)
 	} else {
 		// Nothing says when a program runs its DDL, or where: it may be a test's. So it changes no other statement's view.
 		e.passing = slices.ContainsFunc(steps, func(step plugin.Step) bool { return step.Phase >= plugin.Define })
@@ -222,7 +214,7 @@ func (b *builder) arrange() {
 	for rest := b.entries; len(rest) > 0; {
 		span, count := rest[0].span, 1
 		for ; count < len(rest) && rest[count].span.Start <= span.End; count++ {
-			span = union(span, rest[count].span)
+			span = mapped.Union(span, rest[count].span)
 		}
 		for _, e := range rest[:count] {
 			until := len(b.steps) + len(e.steps)
