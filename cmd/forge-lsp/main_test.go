@@ -94,7 +94,11 @@ func shows(t testing.TB, client *lspclient.Client, command string) func() string
 //	write FILE TEXT, remove FILE    change the disk behind the editor's back
 //	query SQL                       read the store
 func TestSessions(t *testing.T) {
-	archives, _ := filepath.Glob(testdata + "/sessions/*.txtar")
+	playSessions(t, "sessions", func(t *testing.T, root, home string) *lspclient.Client { return serve(t, root, home, nil) })
+}
+
+func playSessions(t *testing.T, folder string, start func(t *testing.T, root, home string) *lspclient.Client) {
+	archives, _ := filepath.Glob(filepath.Join(testdata, folder, "*.txtar"))
 	if len(archives) == 0 {
 		t.Fatal("no sessions found")
 	}
@@ -105,7 +109,7 @@ func TestSessions(t *testing.T) {
 			must(t, err)
 			root, home := t.TempDir(), t.TempDir()
 			must(t, txtar.Write(archive, root))
-			client := serve(t, root, home, nil)
+			client := start(t, root, home)
 			defer func() { must(t, client.Close()) }()
 
 			archive.Comment = []byte(play(t, client, home, string(archive.Comment)))

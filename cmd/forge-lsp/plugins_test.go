@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/txtar"
-
 	"forge-lsp/internal/lspclient"
 	"forge-lsp/internal/rig"
 )
@@ -42,28 +40,14 @@ func (u userOf) serve(t *testing.T, root string, params object) *lspclient.Clien
 
 // TestPluginSessions is TestSessions for testdata/plugins. An archive's plugin.py reads its *.txt files; without one, the example reads its Python.
 func TestPluginSessions(t *testing.T) {
-	archives, _ := filepath.Glob(testdata + "/plugins/*.txtar")
-	if len(archives) == 0 {
-		t.Fatal("no sessions found")
-	}
-	for _, name := range archives {
-		t.Run(strings.TrimSuffix(filepath.Base(name), ".txtar"), func(t *testing.T) {
-			t.Parallel()
-			archive, err := txtar.ParseFile(name)
-			must(t, err)
-			root := t.TempDir()
-			must(t, txtar.Write(archive, root))
-			user := newUser(t, "**/*.py", examplePlugin)
-			if _, err := os.Stat(filepath.Join(root, "plugin.py")); err == nil {
-				user = newUser(t, "**/*.txt", filepath.Join(root, "plugin.py"))
-			}
-			client := user.serve(t, root, nil)
-			defer func() { must(t, client.Close()) }()
-			if archive.Comment = []byte(play(t, client, user.home, string(archive.Comment))); *update {
-				write(t, name, string(txtar.Format(archive)))
-			}
-		})
-	}
+	playSessions(t, "plugins", func(t *testing.T, root, home string) *lspclient.Client {
+		user := newUser(t, "**/*.py", examplePlugin)
+		if _, err := os.Stat(filepath.Join(root, "plugin.py")); err == nil {
+			user = newUser(t, "**/*.txt", filepath.Join(root, "plugin.py"))
+		}
+		user.home = home
+		return user.serve(t, root, nil)
+	})
 }
 
 func TestClientIsAskedOnceForEachKindOfFile(t *testing.T) {
