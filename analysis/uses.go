@@ -85,6 +85,8 @@ func (s *Snapshot) describeUse(u use) Related {
 		related.How = "writes it"
 	case u.Access == facts.Describe:
 		related.Who, related.How = "documentation", "describes it"
+	case u.Access == facts.Check:
+		related.Who, related.How = "a test", "checks it"
 	case classOf(s.Entity(id.Asset).Asset) == RoutineClass:
 		related.How = "calls it"
 	}

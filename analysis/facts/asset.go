@@ -27,7 +27,7 @@ const (
 	Runtime   // relations and columns that a routine or dynamic SQL may create
 	Part      // constraints, indexes, triggers, policies and rules
 	SinkTable // tables that no SQL defines, but an artifact writes
-	Node      // what a build tool makes or reads, by that tool's own name. The schema is its project's folder
+	Node      // what a build tool makes or reads, by that tool's own name. The schema is its project's folder, or empty for a relation that may be built in any
 	Macro     // templates of text, likewise
 	URN
 	XMLNamespace

@@ -95,6 +95,7 @@ const (
 	WriteByPosition // written by an INSERT that lists no columns
 	Mention         // named by a statement about it, such as ALTER or COMMENT
 	Describe        // named by documentation, which is wrong without it
+	Check           // named by a test, which fails without it
 )
 
 // Named reports whether the reference's text is the symbol's name.

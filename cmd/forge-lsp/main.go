@@ -19,6 +19,7 @@ import (
 	"forge-lsp/analysis"
 	"forge-lsp/lsp"
 	"forge-lsp/plugins/artifact"
+	"forge-lsp/plugins/dbt"
 	"forge-lsp/plugins/settings"
 	"forge-lsp/plugins/sql"
 	"forge-lsp/registry"
@@ -28,7 +29,7 @@ import (
 // version is set by the Makefile.
 var version = "devel"
 
-var plugins = analysis.Plugins{sql.Plugin{}, artifact.Plugin{}, settings.Plugin{}}
+var plugins = analysis.Plugins{dbt.Plugin{}, sql.Plugin{}, artifact.Plugin{}, settings.Plugin{}}
 
 // errFindings means that a command worked, and found errors or a delete that is not safe.
 var errFindings = errors.New("errors found")

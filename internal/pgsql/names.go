@@ -228,6 +228,8 @@ func (b *binder) mention(found meaning, span facts.Span, access facts.Access, op
 	b.maySerial(found.asset.Name.Local, span)
 	if local := found.asset.Name.Local; b.env.Populated(facts.Name{Space: facts.SinkTable, Local: local}) {
 		b.gap(span, "a relation that is not defined, and may be a sink's", local)
+	} else if b.env.Populated(facts.Name{Space: facts.Node, Local: local}) {
+		b.gap(span, "a relation that is not defined, and may be a model as another target builds it", local, facts.ColumnsOf(local))
 	}
 	if b.inHole(span) {
 		b.gap(span, "a relation that a variable names", facts.AnyName)

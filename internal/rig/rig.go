@@ -24,6 +24,16 @@ func Program(t testing.TB, name string) string {
 	return candidates[len(candidates)-1]
 }
 
+// Python finds one that has some modules, with commas between their names.
+func Python(t testing.TB, modules string) string {
+	t.Helper()
+	python := Program(t, "python3")
+	if exec.Command(python, "-c", "import "+modules).Run() != nil {
+		Unavailable(t, "python3 lacks "+modules)
+	}
+	return python
+}
+
 // Unavailable skips the test, or fails it in CI.
 func Unavailable(t testing.TB, why string) {
 	t.Helper()
