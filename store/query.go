@@ -116,7 +116,7 @@ func (s *Store) Cache(ctx context.Context, root string) analysis.Cache {
 	err := s.batch(ctx, wait, readOnly, func(connection *sql.Conn) error {
 		var (
 			key    string
-			result []byte
+			result sql.RawBytes // the driver has made a copy already
 		)
 		return each(ctx, connection, `
 			SELECT cache_key, result FROM parse_cache WHERE cache_key IN (

@@ -1,16 +1,27 @@
 package store
 
 import (
+	"context"
+	"database/sql"
 	"database/sql/driver"
+	"errors"
+	"fmt"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"unicode/utf8"
+
+	"github.com/duckdb/duckdb-go/v2"
 )
 
-// rows gathers rows on one goroutine, until the writer takes them.
+// rows gathers rows on one goroutine, until they are sent to their tables.
 type rows struct {
 	// owner is the workspace's ID, converted once for all the rows.
 	owner  driver.Value
 	tables []tableRows
+	// bytes is about the room that they take in DuckDB.
+	bytes int
 }
 
 type tableRows struct {
@@ -23,11 +34,11 @@ type tableRows struct {
 func (r *rows) add(table string, values ...driver.Value) {
 	t := r.table(table, 1+len(values))
 	t.values = append(t.values, r.owner)
-	t.add(values)
+	r.fill(t, values)
 }
 
 func (r *rows) addShared(table string, values ...driver.Value) {
-	r.table(table, len(values)).add(values)
+	r.fill(r.table(table, len(values)), values)
 }
 
 func (r *rows) table(name string, width int) *tableRows {
@@ -38,11 +49,92 @@ func (r *rows) table(name string, width int) *tableRows {
 	return &r.tables[i]
 }
 
-func (t *tableRows) add(values []driver.Value) {
+func (r *rows) fill(t *tableRows, values []driver.Value) {
+	const cellBytes = 16
 	for _, value := range values {
-		if text, isText := value.(string); isText && !utf8.ValidString(text) {
-			value = validText(text)
+		switch data := value.(type) {
+		case string:
+			if r.bytes += len(data); !utf8.ValidString(data) {
+				value = validText(data)
+			}
+		case []byte:
+			r.bytes += len(data)
 		}
-		t.values = append(t.values, value)
+		t.values, r.bytes = append(t.values, value), r.bytes+cellBytes
+	}
+}
+
+// send empties the rows into their tables. Other goroutines may do the same, as the connection is held only to open and to close an Appender.
+func (r *rows) send(ctx context.Context, connection *sql.Conn) error {
+	r.bytes = 0
+	for i := range r.tables {
+		if table := &r.tables[i]; len(table.values) > 0 && ctx.Err() == nil {
+			if err := table.send(connection); err != nil {
+				return fmt.Errorf("writing %s: %w", table.name, err)
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func (t *tableRows) send(connection *sql.Conn) error {
+	var appender *duckdb.Appender
+	err := connection.Raw(func(raw any) (err error) {
+		appender, err = duckdb.NewAppenderFromConn(raw.(driver.Conn), "", t.name)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for row := range slices.Chunk(t.values, t.width) {
+		if err = appender.AppendRow(row...); err != nil {
+			break
+		}
+	}
+	clear(t.values)
+	t.values = t.values[:0]
+	return errors.Join(err, connection.Raw(func(any) error { return appender.Close() }))
+}
+
+const (
+	// sendBytes bounds the rows that one goroutine holds. An Appender would hold 204,800 of them, however large.
+	sendBytes = 4 << 20
+	// More goroutines than this would only wait for the connection.
+	mostSenders = 4
+)
+
+// addEach makes the rows of each item on several cores, and sends them in batches.
+func addEach[T any](w *writer, items []T, write func(out *rows, item T)) {
+	if w.flush(); w.err != nil {
+		return
+	}
+	var (
+		taken   atomic.Int64
+		senders sync.WaitGroup
+		errs    [mostSenders]error
+	)
+	for i := range min(mostSenders, runtime.GOMAXPROCS(0), len(items)) {
+		senders.Go(func() {
+			out := rows{owner: w.owner}
+			for more := true; more && errs[i] == nil; {
+				n := int(taken.Add(1))
+				if more = n <= len(items); more {
+					write(&out, items[n-1])
+				}
+				if !more || out.bytes >= sendBytes {
+					errs[i] = out.send(w.ctx, w.connection)
+				}
+			}
+		})
+	}
+	senders.Wait()
+	// After the first failure, DuckDB only says that the transaction is aborted.
+	w.err = errors.Join(errs[:]...)
+}
+
+// flush makes the added rows visible to SQL.
+func (w *writer) flush() {
+	if w.err == nil {
+		w.err = w.send(w.ctx, w.connection)
 	}
 }

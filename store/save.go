@@ -19,6 +19,8 @@ type revision struct {
 	store    *Store
 	snapshot *analysis.Snapshot
 	root     string
+	// lavish is set for the second try of a save that did not fit into little memory.
+	lavish bool
 	// These go into many rows, so they are converted once.
 	run, ingestion, started driver.Value
 	assets                  []*asset
@@ -40,7 +42,14 @@ func (s *Store) Save(ctx context.Context, root string, saved *analysis.Snapshot)
 // Replace is Save, and also returns when the revision that it found in the store was made. If that
 // was after the snapshot's files were read, it may have been the newer of the two.
 func (s *Store) Replace(ctx context.Context, root string, saved *analysis.Snapshot) (found time.Time, err error) {
-	r := &revision{store: s, snapshot: saved, root: root, run: randomID(), ingestion: randomID()}
+	if found, err = s.replace(ctx, root, saved, false); outOfMemory(err) {
+		return s.replace(ctx, root, saved, true)
+	}
+	return found, err
+}
+
+func (s *Store) replace(ctx context.Context, root string, saved *analysis.Snapshot, lavish bool) (found time.Time, err error) {
+	r := &revision{store: s, snapshot: saved, root: root, lavish: lavish, run: randomID(), ingestion: randomID()}
 	// Opening the store keeps only one core busy.
 	files := sync.OnceValue(func() []*source { return s.summarise(root, saved.Files()) })
 	var summarising sync.WaitGroup
@@ -88,6 +97,7 @@ func (r *revision) write(files []*source) {
 
 	r.identify(files)
 	changed, stale, outgrown := r.compare(files, gone)
+	defer r.economise(changed)()
 	if len(changed)+len(stale) > 0 {
 		edges := r.watchEdges(changed, stale)
 		r.deleteFacts(stale)

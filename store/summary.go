@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"forge-lsp/analysis"
 	"forge-lsp/analysis/facts"
@@ -51,9 +52,13 @@ func (s *Store) summarise(root string, saved []*analysis.File) []*source {
 	return files
 }
 
+var digestBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 func summarise(file *analysis.File) *summary {
 	result := &summary{}
-	digest := append(make([]byte, 0, 4096), file.Hash()+file.Database+file.Problem...)
+	buffer := digestBuffers.Get().(*[]byte)
+	defer digestBuffers.Put(buffer)
+	digest := append((*buffer)[:0], file.Hash()+file.Database+file.Problem...)
 	ids := make([]columns.AssetID, 0, 32)
 	for _, step := range file.Steps {
 		if step.Subject != columns.NoSlot && len(step.Effects) > 0 {
@@ -89,6 +94,7 @@ func summarise(file *analysis.File) *summary {
 		}
 	}
 	slices.Sort(ids)
+	*buffer = digest
 	result.facts, result.assetIDs = sha256.Sum256(digest), append(result.assetIDs, slices.Compact(ids)...)
 	return result
 }

@@ -4,21 +4,16 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/duckdb/duckdb-go/v2"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"forge-lsp/analysis"
 	"forge-lsp/migrations"
 )
 
@@ -29,12 +24,11 @@ type writer struct {
 	ctx        context.Context
 	connection *sql.Conn
 	workspace  string
-	appenders  map[string]*duckdb.Appender
 	err        error
 }
 
 func newWriter(ctx context.Context, connection *sql.Conn) writer {
-	return writer{ctx: ctx, connection: connection, appenders: map[string]*duckdb.Appender{}}
+	return writer{ctx: ctx, connection: connection}
 }
 
 // with gives work a writer, whose error comes before work's own.
@@ -133,70 +127,6 @@ func (w *writer) bind(statement string, arguments []any) []any {
 		return append([]any{w.workspace}, arguments...)
 	}
 	return arguments
-}
-
-// groupSize is how many items one goroutine turns into rows before it hands them over.
-const groupSize = 64
-
-// addEach makes the rows of each item on all cores, while the connection takes those that are ready.
-func addEach[T any](w *writer, items []T, write func(out *rows, item T)) {
-	var turn sync.Mutex
-	spare := sync.Pool{New: func() any { return &rows{owner: w.owner} }}
-	groups := slices.Collect(slices.Chunk(items, groupSize))
-	analysis.Parallel(len(groups), func(i int) {
-		out := spare.Get().(*rows)
-		defer spare.Put(out)
-		for _, item := range groups[i] {
-			if w.ctx.Err() == nil {
-				write(out, item)
-			}
-		}
-		turn.Lock()
-		defer turn.Unlock()
-		w.take(out)
-	})
-}
-
-// take empties gathered rows into the appenders.
-func (w *writer) take(gathered *rows) {
-	for i := range gathered.tables {
-		table := &gathered.tables[i]
-		if w.err = cmp.Or(w.err, w.ctx.Err()); w.err == nil && len(table.values) > 0 {
-			if err := w.append(table); err != nil {
-				w.err = fmt.Errorf("writing %s: %w", table.name, err)
-			}
-		}
-		table.values = table.values[:0]
-	}
-}
-
-func (w *writer) append(table *tableRows) error {
-	appender := w.appenders[table.name]
-	if appender == nil {
-		err := w.connection.Raw(func(raw any) (err error) {
-			appender, err = duckdb.NewAppenderFromConn(raw.(driver.Conn), "", table.name)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		w.appenders[table.name] = appender
-	}
-	for row := range slices.Chunk(table.values, table.width) {
-		if err := appender.AppendRow(row...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// flush makes the added rows visible to SQL.
-func (w *writer) flush() {
-	w.take(&w.rows)
-	for table, appender := range w.appenders {
-		w.err = errors.Join(w.err, appender.Close())
-		delete(w.appenders, table)
-	}
 }
 
 // deleteWhere removes the rows of a table whose column has one of the values.

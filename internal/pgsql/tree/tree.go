@@ -46,6 +46,7 @@ func (t *Tree) Replace(with map[string]string) *Tree {
 // Append serialises the tree onto buffer.
 func (t *Tree) Append(buffer []byte) []byte {
 	order := binary.LittleEndian
+	buffer = slices.Grow(buffer, 8+len(t.cells)*cellBytes+len(t.strings))
 	buffer = order.AppendUint32(buffer, uint32(len(t.cells)))
 	buffer = order.AppendUint32(buffer, uint32(len(t.strings)))
 	for _, c := range t.cells {

@@ -1,0 +1,36 @@
+package store
+
+import (
+	"fmt"
+	"runtime/debug"
+)
+
+// largeSave is the number of files from which a save would take more memory than their analysis.
+const largeSave = 1000
+
+// economise bounds the memory of a large save, until its batch ends. The store's lock must be held.
+func (r *revision) economise(changed []*source) (restore func()) {
+	if len(changed) < largeSave || r.lavish {
+		return func() {}
+	}
+	largest := 0
+	for _, file := range changed {
+		largest = max(largest, len(file.Text.Content))
+	}
+	// Beyond the limit, DuckDB keeps the transaction's rows in a folder beside the database.
+	// While it takes rows, a second thread would only spin on the core that makes them.
+	r.exec(fmt.Sprintf("SET memory_limit = '%dMiB'; SET threads = 1", 64+8*largest>>20))
+	// The rows are garbage once they are sent, and would double the heap.
+	usual := debug.SetGCPercent(-1)
+	if usual > 0 {
+		debug.SetGCPercent(max(usual/4, 1))
+	}
+	return func() {
+		debug.SetGCPercent(usual)
+		r.exec("SET threads = 2")
+	}
+}
+
+func outOfMemory(err error) bool {
+	return err != nil && mentions(err, "out of memory error", "failed to pin block", "could not allocate block")
+}
