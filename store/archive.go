@@ -88,7 +88,10 @@ func unsealArchive(workspace string, data []byte) (records, error) {
 	case inside.Workspace != workspace:
 		return records{}, errors.New("it belongs to another workspace")
 	}
-	return inside.Records, inside.Records.check()
+	if err := inside.Records.check(); err != nil {
+		return records{}, err
+	}
+	return inside.Records, nil
 }
 
 func (r records) check() error {

@@ -21,6 +21,7 @@ const (
 )
 
 // keptFolders go into a backup whole, beside the database and its blobs. The rest of the home can be made again.
+// That goes for mirrors/ too, which holds only copies of what a database has.
 var keptFolders = []string{historyFolder, noticeFolder, "trash", "cascades"}
 
 type manifest struct {

@@ -132,7 +132,14 @@ func (s *Store) connect(ctx, wait context.Context, file string, mode access, wor
 		err = ErrEmpty
 	}
 	if err != nil {
+		// Closing would move the log of a killed program into a file that is not ours to change.
+		_, _ = connection.ExecContext(context.WithoutCancel(ctx), "PRAGMA disable_checkpoint_on_shutdown") // it fails only if the database is beyond writing
 		return err
+	}
+	if mode == readWrite { // what a killed save had no room for in memory
+		if err := os.RemoveAll(file + ".tmp"); err != nil {
+			return err
+		}
 	}
 	return work(connection)
 }

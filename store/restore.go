@@ -73,7 +73,7 @@ func listed(archive *zip.Reader) (map[string]string, error) {
 		switch {
 		case !entry.Mode().IsRegular():
 			return nil, fmt.Errorf("entry %q is a link, or is not a file", name)
-		case !filepath.IsLocal(name) || path.Clean(name) != name || slices.Contains(strings.Split(filepath.ToSlash(name), "/"), ".."):
+		case !filepath.IsLocal(name) || path.Clean(name) != name || slices.Contains(strings.Split(strings.ReplaceAll(name, `\`, "/"), "/"), ".."):
 			return nil, fmt.Errorf("entry %q leads out of its folder", name)
 		case !belongs(name):
 			return nil, fmt.Errorf("entry %q is no part of a backup", name)

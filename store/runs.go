@@ -74,11 +74,13 @@ func (s *Store) Compare(ctx context.Context, workspace, from, to string) (result
 		}
 		for _, archive := range archives {
 			// One that is damaged matters only if its runs are then missed.
-			if records, err := s.openArchive(w, archive.ID, false); err == nil {
-				for _, run := range records.Analyses {
-					if _, live := snapshots[run.ID]; !live && run.Snapshot != nil {
-						snapshots[run.ID] = *run.Snapshot
-					}
+			records, err := s.openArchive(w, archive.ID, false)
+			if err != nil {
+				records, _ = s.openArchive(w, archive.ID, true)
+			}
+			for _, run := range records.Analyses {
+				if _, live := snapshots[run.ID]; !live && run.Snapshot != nil {
+					snapshots[run.ID] = *run.Snapshot
 				}
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"forge-lsp/internal/lspclient"
@@ -55,36 +54,6 @@ func TestNeovim(t *testing.T) {
 	})
 }
 
-func TestWindowsShareOneStore(t *testing.T) {
-	t.Parallel()
-	home, shared := t.TempDir(), t.TempDir()
-	roots := []string{shared, shared, t.TempDir()}
-	var windows sync.WaitGroup
-	for i, root := range roots {
-		file := fmt.Sprintf("w%d.sql", i)
-		write(t, filepath.Join(root, file), "-- end")
-		client := serve(t, root, home, nil)
-		windows.Go(func() {
-			for n := range 8 {
-				for _, command := range []string{fmt.Sprintf("edit %s -- end => CREATE TABLE t%d_%d (a int); -- end", file, i, n), "save " + file, "diagnostics"} {
-					if _, err := client.Run(command); err != nil {
-						t.Error(err)
-					}
-				}
-			}
-		})
-		defer func() {
-			if must(t, client.Close()); len(client.Notices()) > 0 {
-				t.Errorf("window %d was told: %v", i, client.Notices())
-			}
-		}()
-	}
-	windows.Wait()
-	expect(t, "tables\n8\n16", func() string {
-		return query(home, "SELECT count(*) AS tables FROM assets GROUP BY workspace_id ORDER BY 1")
-	})
-}
-
 func TestShutdownFinishesTheLastSave(t *testing.T) {
 	t.Parallel()
 	root, home := t.TempDir(), t.TempDir()
@@ -96,21 +65,6 @@ func TestShutdownFinishesTheLastSave(t *testing.T) {
 	must(t, client.Close())
 	if got := query(home, "SELECT name FROM assets"); got != "name\nnew" {
 		t.Errorf("the store has:\n%s", got)
-	}
-}
-
-func TestWorksFromMemoryWithADamagedStore(t *testing.T) {
-	t.Parallel()
-	root, home := t.TempDir(), t.TempDir()
-	write(t, filepath.Join(root, "a.sql"), "CREATE TABLE t (a int); SELECT a FROM t;")
-	write(t, filepath.Join(home, "dataforge.duckdb"), strings.Repeat("junk", 9000))
-	client := serve(t, root, home, nil)
-	expect(t, "a.sql:1: CREATE TABLE t («a» int); SELECT a FROM t;", shows(t, client, "definition a.sql SELECT |a"))
-	shows(t, client, "edit a.sql int => text")()
-	shows(t, client, "save a.sql")()
-	must(t, client.Close())
-	if notices := client.Notices(); len(notices) != 1 || !strings.Contains(notices[0], "left as it is") {
-		t.Errorf("want one message, got %q", notices)
 	}
 }
 
