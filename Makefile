@@ -35,7 +35,7 @@ lint: $(NODE_MODULES)
 	golangci-lint run
 	go vet ./...
 	ruff check --no-cache
-	mypy --strict --cache-dir=/dev/null bench examples/python
+	mypy --strict --cache-dir=/dev/null bench examples/python testdata/dbt_expand.py
 	npm --prefix graphview run lint
 	npm --prefix editors/vscode run lint
 	luacheck --quiet --config editors/nvim/.luacheckrc editors/nvim

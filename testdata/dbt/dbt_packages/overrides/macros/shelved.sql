@@ -1,0 +1,1 @@
+{% macro default__shelved(column) %}left({{ column }}, 3){% endmacro %}

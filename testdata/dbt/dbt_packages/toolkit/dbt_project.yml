@@ -1,0 +1,6 @@
+name: toolkit
+vars:
+  audited: email
+models:
+  toolkit:
+    +schema: overruled

@@ -1,0 +1,1 @@
+select book_id, book_title as title from {{ ref('stg_books') }}

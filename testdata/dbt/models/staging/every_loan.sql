@@ -1,0 +1,1 @@
+{{ toolkit.stacked([source('desk', 'loans'), source('raw', 'old_loans')]) }}

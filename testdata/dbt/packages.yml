@@ -1,0 +1,4 @@
+packages:
+  - {git: toolkit}
+  - {git: shelf}
+  - {git: overrides}
