@@ -35,6 +35,7 @@ const (
 	askDeclared
 	askPopulated
 	askHolders // from here on, an asset's ID is in name.Local
+	askParts
 	askTable
 )
 
@@ -69,6 +70,10 @@ func (e *env) Populated(pattern facts.Name) bool {
 
 func (e *env) Holders(id columns.AssetID) []plugin.Answer {
 	return e.ask(question{facts.Name{Local: string(id)}, askHolders})
+}
+
+func (e *env) Parts(id columns.AssetID) []plugin.Answer {
+	return e.ask(question{facts.Name{Local: string(id)}, askParts})
 }
 
 func (e *env) Table(id columns.AssetID) *facts.Asset {
@@ -124,7 +129,7 @@ var populated = []plugin.Answer{{}}
 
 func (e *env) answer(q question) []plugin.Answer {
 	switch q.kind {
-	case askHolders, askTable:
+	case askHolders, askParts, askTable:
 		return e.linkedTo(columns.AssetID(q.name.Local), q.kind)
 	case askPopulated:
 		if slices.ContainsFunc(e.declarationsOf(q.name), e.knows) {
@@ -304,13 +309,14 @@ func (e *env) exported(name facts.Name, d declared, bind bool) write {
 func (e *env) linkedTo(id columns.AssetID, kind questionKind) []plugin.Answer {
 	var answers []plugin.Answer
 	seen := map[facts.Name]bool{}
-	for _, name := range e.sequence.linked[id] {
+	for _, name := range e.sequence.linked[assetQuestion{id, kind}] {
 		w := e.own(name)
 		if seen[name] || w.asset == nil || w.gone {
 			continue
 		}
 		seen[name] = true
-		if kind == askTable && w.asset.ID == id || kind == askHolders && slices.ContainsFunc(w.asset.Holds, func(h facts.Hold) bool { return h.On.Asset == id }) {
+		if kind == askTable && w.asset.ID == id || kind == askParts && w.asset.Owner == id ||
+			kind == askHolders && slices.ContainsFunc(w.asset.Holds, func(h facts.Hold) bool { return h.On.Asset == id }) {
 			answers = append(answers, plugin.Answer{Asset: w.asset})
 		}
 	}

@@ -47,9 +47,13 @@ type renaming struct {
 	session *Session
 	all     []*File
 	lowered map[*File]string
-	target  renameTarget
+	// having lists the files that hold a word.
+	having map[string][]*File
+	target renameTarget
 	// included lists the keys of Stored, the target first.
 	included []columns.ID
+	// changing lists the new name and the old ones, longest first, once they are all known.
+	changing []string
 	// rewrites holds the latest result for each statement, by its first step, and pending those to do again.
 	rewrites map[Site]rewritten
 	pending  []Site
@@ -68,7 +72,7 @@ type rewritten struct {
 func (s *Session) Rename(path string, offset int32, typed string, now time.Time) ([]FileEdit, error) {
 	r := &renaming{
 		Snapshot: s.workspace.snapshot, session: s, all: s.workspace.snapshot.Files(),
-		lowered: map[*File]string{}, rewrites: map[Site]rewritten{}, queued: map[Site]bool{},
+		lowered: map[*File]string{}, having: map[string][]*File{}, rewrites: map[Site]rewritten{}, queued: map[Site]bool{},
 	}
 	var err error
 	if r.target, err = r.renameTarget(path, offset); err != nil {
@@ -135,7 +139,7 @@ func (r *renaming) include(id columns.ID) {
 	}
 	if !r.InRows && id.IsColumn() && len(r.uses(id, func(u use) bool { return u.Access == facts.ReadRow && r.standing(u.Site) })) > 0 {
 		r.InRows = true
-		for _, file := range r.all { // what is made of the row may be read anywhere
+		for _, file := range r.filesWith(r.target.name) { // what is made of the row may be read anywhere
 			if sees(file) {
 				r.enqueueByText(file, r.target.name)
 			}
@@ -144,7 +148,7 @@ func (r *renaming) include(id columns.ID) {
 	if entity.Name.Space == facts.URN {
 		words = []string{words[0][strings.LastIndexByte(words[0], '.')+1:]}
 	}
-	for _, file := range r.all {
+	for _, file := range r.filesWith(words[0]) {
 		if sees(file) && file.Plugin == home.Plugin {
 			r.enqueueByText(file, words...)
 		}
@@ -181,6 +185,13 @@ func (r *renaming) enqueueByText(file *File, words ...string) {
 			r.enqueue(Site{file, i})
 		}
 	}
+}
+
+func (r *renaming) filesWith(word string) []*File {
+	if _, known := r.having[word]; !known {
+		r.having[word] = slices.DeleteFunc(slices.Clone(r.all), func(file *File) bool { return !r.holds(file, word) })
+	}
+	return r.having[word]
 }
 
 // holds reports whether a file has some words, in any case.

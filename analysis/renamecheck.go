@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -222,13 +223,16 @@ func (r *renaming) meanings(s *Snapshot, step Step) map[meaning][]facts.Span {
 
 // blurred leaves the old and the new name out of a dotted one.
 func (r *renaming) blurred(name string) string {
-	names := []string{r.New, r.target.name}
-	for _, old := range r.Stored {
-		names = append(names, old[strings.LastIndexByte(old, '.')+1:])
+	if r.changing == nil {
+		r.changing = []string{r.New, r.target.name}
+		for _, old := range r.Stored {
+			r.changing = append(r.changing, old[strings.LastIndexByte(old, '.')+1:])
+		}
+		slices.SortFunc(r.changing, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+		r.changing = slices.Compact(r.changing)
 	}
-	slices.SortFunc(names, func(a, b string) int { return len(b) - len(a) })
 	name = "." + strings.ReplaceAll(name, "[", ".[") + "."
-	for _, blurred := range slices.Compact(names) {
+	for _, blurred := range r.changing {
 		for strings.Contains(name, "."+blurred+".") {
 			name = strings.ReplaceAll(name, "."+blurred+".", "..")
 		}

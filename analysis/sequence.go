@@ -42,8 +42,13 @@ type sequence struct {
 	// cycle, and that keeps results independent of the order of binding.
 	cyclicFrom int
 	writes     map[facts.Name][]write
-	// linked lists, for each asset, the names that it has had and those that have had a hold on it.
-	linked map[columns.AssetID][]facts.Name
+	// linked lists, for each question about an asset, the names that have been among its answers.
+	linked map[assetQuestion][]facts.Name
+}
+
+type assetQuestion struct {
+	id   columns.AssetID
+	kind questionKind
 }
 
 type played struct {
@@ -193,19 +198,22 @@ func (s *sequence) record(effects []facts.Effect) {
 			s.writes = map[facts.Name][]write{}
 		}
 		s.writes[effect.Name] = append(s.writes[effect.Name], write{effect.Asset, effect.Gone, s.next, until})
-		link := func(id columns.AssetID) {
+		link := func(q assetQuestion) {
 			if s.linked == nil {
-				s.linked = map[columns.AssetID][]facts.Name{}
+				s.linked = map[assetQuestion][]facts.Name{}
 			}
-			if names := s.linked[id]; !effect.Gone && (len(names) == 0 || names[len(names)-1] != effect.Name) {
-				s.linked[id] = append(names, effect.Name)
+			if names := s.linked[q]; !effect.Gone && (len(names) == 0 || names[len(names)-1] != effect.Name) {
+				s.linked[q] = append(names, effect.Name)
 			}
 		}
 		if effect.Asset.Kind == facts.Table {
-			link(effect.Asset.ID)
+			link(assetQuestion{effect.Asset.ID, askTable})
+		}
+		if effect.Asset.Owner != "" {
+			link(assetQuestion{effect.Asset.Owner, askParts})
 		}
 		for _, hold := range effect.Asset.Holds {
-			link(hold.On.Asset)
+			link(assetQuestion{hold.On.Asset, askHolders})
 		}
 	}
 }

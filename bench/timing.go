@@ -11,7 +11,7 @@ import (
 )
 
 // patience is how long any one process may take.
-const patience = 3 * time.Minute
+const patience = time.Minute
 
 type timing struct {
 	median time.Duration

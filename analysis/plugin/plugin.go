@@ -114,6 +114,8 @@ type Env interface {
 	// Holders returns the assets, made earlier in the step's own sequence and
 	// still there, that have a hold on the given one.
 	Holders(id columns.AssetID) []Answer
+	// Parts is Holders for only those that the asset owns.
+	Parts(id columns.AssetID) []Answer
 	// Table returns the table with this ID in the step's own sequence, or nil.
 	Table(id columns.AssetID) *facts.Asset
 }

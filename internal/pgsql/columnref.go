@@ -172,11 +172,12 @@ func (b *binder) among(sources []*source, name string, span facts.Span, role col
 		matches int
 	)
 	for _, s := range sources {
-		for i := range s.columns {
-			if s.columns[i].name != name {
+		candidates := s.candidates(name)
+		for i := range candidates {
+			if candidates[i].name != name {
 				continue
 			}
-			c := s.columns[i]
+			c := candidates[i]
 			if matches++; matches == 1 {
 				first, from = c, s
 			} else {

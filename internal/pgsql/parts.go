@@ -262,7 +262,7 @@ func (b *binder) uniqueKey(table *facts.Asset, listed []string) (index *facts.As
 }
 
 func (b *binder) ownUniqueKey(table *facts.Asset, listed []string) (index *facts.Asset, covered []string) {
-	for _, part := range b.holders(table.ID) {
+	for _, part := range b.asChanged(b.env.Parts(table.ID)) {
 		covered = nil
 		for _, id := range heldColumns(part) {
 			column, _ := table.ColumnByKey(id.Key)
@@ -431,8 +431,11 @@ func (b *binder) triggerOrRule(node tree.Node, table *source) {
 }
 
 // holders returns the assets that hold the given one, as the step's own effects have left them.
-func (b *binder) holders(id columns.AssetID) (found []*facts.Asset) {
-	for _, answer := range b.env.Holders(id) {
+func (b *binder) holders(id columns.AssetID) []*facts.Asset { return b.asChanged(b.env.Holders(id)) }
+
+// asChanged returns what the statement has so far left of some answers.
+func (b *binder) asChanged(answers []plugin.Answer) (found []*facts.Asset) {
+	for _, answer := range answers {
 		if own, changed := b.changed[answer.Asset.Name]; changed {
 			answer = own
 		}

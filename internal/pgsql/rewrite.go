@@ -8,6 +8,7 @@ import (
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/internal/pgsql/lex"
+	"forge-lsp/internal/pgsql/script"
 )
 
 // A new name flows on through stars, CTEs and subqueries. It stops at a column
@@ -51,7 +52,22 @@ func (u *Unit) Rename(at plugin.Cursor, first int, renaming plugin.Renaming) (al
 			explained[symbol.Definition] = true
 		}
 	}
+	all.Edits = append(all.Edits, u.repeated(u.Steps[first].Span, all.Edits)...)
 	return all, cmp.Or(err, unexplained(rootOf(u.Steps[first].Binder.(*task).parsed), text, explained, renaming))
+}
+
+// repeated returns an INSERT's edits for each of the rows of data after it.
+func (u *Unit) repeated(span facts.Span, edits []plugin.Edit) (more []plugin.Edit) {
+	if len(edits) == 0 {
+		return nil
+	}
+	i, _ := slices.BinarySearchFunc(u.Script.Statements, span.Start, func(s script.Statement, start int32) int { return cmp.Compare(s.Span.Start, start) })
+	for distance := range u.Script.Repeats(u.Script.Statements[i]) {
+		for _, edit := range edits {
+			more = append(more, plugin.Edit{Span: edit.Span.Shift(distance), Text: edit.Text})
+		}
+	}
+	return more
 }
 
 // RenameInQuery rewrites what BindQuery binds.

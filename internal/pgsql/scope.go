@@ -12,14 +12,18 @@ import (
 type column struct {
 	name string
 	// slot is its symbol. A physical column has none until it is used, and is
-	// given by owner and key.
+	// given by owner and key. place is where its owner listed it.
 	slot, owner slot
 	key         columns.Key
+	place       int
 }
 
 func (b *binder) slotOf(c column) slot {
 	if c.slot != noSlot {
 		return c.slot
+	}
+	if listed := b.assets[c.owner].Columns; c.place < len(listed) && listed[c.place].Key == c.key {
+		return b.column(c.owner, c.key, listed[c.place].Name)
 	}
 	declared, _ := b.assets[c.owner].ColumnByKey(c.key)
 	return b.column(c.owner, c.key, declared.Name)
@@ -60,7 +64,7 @@ func (b *binder) scopeOf(owner slot) *scope {
 	asset := b.assets[owner]
 	s := &scope{slot: owner, columns: make([]column, len(asset.Columns)), open: asset.Open}
 	for i, c := range asset.Columns {
-		s.columns[i] = column{name: c.Name, slot: noSlot, owner: owner, key: c.Key}
+		s.columns[i] = column{name: c.Name, slot: noSlot, owner: owner, key: c.Key, place: i}
 	}
 	if !asset.Open {
 		s.positional = len(s.columns)
@@ -170,6 +174,28 @@ type source struct {
 	// While it is watched, unaggregated gathers its columns that are used outside any aggregate.
 	watched      bool
 	unaggregated []slot
+	// sought counts the searches of its columns. After many, places shortens them.
+	sought int
+	places map[string]int
+}
+
+// candidates returns a run of its columns that holds all those with a name.
+func (s *source) candidates(name string) []column {
+	const many = 64
+	if s.sought++; s.sought == many && len(s.columns) > many {
+		s.places = make(map[string]int, len(s.columns))
+		for i, c := range s.columns {
+			s.places[c.name] = i
+		}
+	}
+	switch place, has := s.places[name]; {
+	case len(s.places) != len(s.columns): // there is no index, or a name is there twice
+		return s.columns
+	case has:
+		return s.columns[place : place+1]
+	default:
+		return nil
+	}
 }
 
 func (b *binder) noteUse(from *source, at slot) {

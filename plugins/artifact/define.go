@@ -148,8 +148,13 @@ func (b *builder) broken() {
 		}
 	}
 	// A stray quote swaps what is inside and outside of strings, so both count.
+	seen := map[string]bool{}
 	for _, quote := range []string{`"`, `'`} {
 		for piece := range strings.SplitSeq(b.text, quote) {
+			if seen[piece] {
+				continue
+			}
+			seen[piece] = true
 			if unescaped, err := jsontext.AppendUnquote(nil, `"`+piece+`"`); err == nil {
 				location, _, _ := strings.Cut(string(unescaped), "#")
 				names = append(names, string(unescaped), path.Join(b.file.folder, location), facts.ColumnsOf(location[strings.LastIndexByte(location, '.')+1:]))

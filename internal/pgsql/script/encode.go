@@ -52,7 +52,7 @@ func (s *Script) Encode() []byte {
 	var e encoder
 	e.numbers(int32(len(s.Statements)))
 	for _, statement := range s.Statements {
-		e.numbers(statement.Span.Start, statement.Span.End)
+		e.numbers(statement.Span.Start, statement.Span.End, statement.Data)
 		e.parsed(statement.Parsed)
 	}
 	return e
@@ -100,7 +100,9 @@ func Decode(text string, data []byte) (*Script, error) {
 	d := decoder{data: data}
 	script := &Script{Text: text, Statements: make([]Statement, d.number(len(text)))}
 	for i := 0; i < len(script.Statements) && d.err == nil; i++ {
-		statement := Statement{d.span(len(text)), d.parsed("", 0)}
+		statement := Statement{Span: d.span(len(text))}
+		statement.Data = d.number(len(text) - int(statement.Span.End))
+		statement.Parsed = d.parsed("", 0)
 		statement.readBody(statement.Span.Of(text), d.parsed)
 		script.Statements[i] = statement
 	}

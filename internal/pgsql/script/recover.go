@@ -51,12 +51,12 @@ func separate(sql string, whole *Parsed) []Statement {
 	tokens.Reset(sql)
 	cuts := append(statementStarts(&tokens, whole.Problem.Span.Start), tokens.Len())
 	if len(cuts) == 2 {
-		return []Statement{{facts.Span{End: int32(len(sql))}, whole}}
+		return []Statement{{Span: facts.Span{End: int32(len(sql))}, Parsed: whole}}
 	}
 	var statements []Statement
 	parse := func(first, end int) Statement {
 		span := tokens.Range(first, end)
-		return Statement{span, parseStatement(span.Of(sql), lex.Piece{Tokens: end - first})}
+		return Statement{Span: span, Parsed: parseStatement(span.Of(sql), lex.Piece{Tokens: end - first})}
 	}
 	// A part that fails is the tail of the one before, unless it begins a CREATE.
 	start, merged := 0, false

@@ -22,7 +22,11 @@ type Script struct {
 type Statement struct {
 	Span facts.Span
 	*Parsed
+	// Data is the length of the text after it that only repeats it with other constants.
+	Data int32
 }
+
+func (s Statement) end() int32 { return s.Span.End + s.Data }
 
 // Parsed is all that follows from a statement's own text, so two versions of a
 // file share it. Its positions count from the start of the statement.
@@ -85,14 +89,18 @@ func Parse(text string, previous *Script) *Script {
 			parsed = parseStatement(sql, piece)
 		}
 		if parsed.Problem == nil || parsed.Problem.Kind != Mistake {
-			script.Statements = append(script.Statements, Statement{piece.Span, parsed})
+			statement := Statement{Span: piece.Span, Parsed: parsed}
+			if len(text) >= dumpBytes && parsed.Problem == nil {
+				statement.Data = passRows(&splitter, piece.Span) - piece.Span.End
+			}
+			script.Statements = append(script.Statements, statement)
 			continue
 		}
 		if problem, resume := runawayQuote(sql, parsed.Problem); resume > 0 && resyncs < maxResyncs {
 			resyncs++
 			splitter.Offset = int(piece.Span.Start + resume)
 			piece.Span.End = piece.Span.Start + int32(len(strings.TrimRight(sql[:resume], " \t\r\n;")))
-			script.Statements = append(script.Statements, Statement{piece.Span, &Parsed{Problem: problem}})
+			script.Statements = append(script.Statements, Statement{Span: piece.Span, Parsed: &Parsed{Problem: problem}})
 			continue
 		}
 		for _, statement := range separate(sql, parsed) {
@@ -150,7 +158,7 @@ var (
 func (s *Script) Ignores(i int) []facts.Code {
 	start := 0
 	if i > 0 {
-		start = min(s.lineEnd(int(s.Statements[i-1].Span.End)), int(s.Statements[i].Span.Start))
+		start = min(s.lineEnd(int(s.Statements[i-1].end())), int(s.Statements[i].Span.Start))
 	}
 	var codes []facts.Code
 	regions := []string{s.Text[start:s.lineEnd(int(s.Statements[i].Span.End))]}
@@ -184,7 +192,7 @@ func (s *Script) lineEnd(from int) int {
 func (s *Script) StartsDown(i int) bool {
 	start := int32(0)
 	if i > 0 {
-		start = s.Statements[i-1].Span.End
+		start = s.Statements[i-1].end()
 	}
 	between := s.Text[start:s.Statements[i].Span.Start]
 	for line := range strings.Lines(between) {
