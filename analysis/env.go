@@ -20,7 +20,7 @@ type env struct {
 	lookups  []lookup
 	asked    map[question]int // indexes lookups, once there are many
 	manner   manner
-	// blocked means that an answer was wrong, since it needed a sequence that a step bound alone may not touch.
+	// blocked means that an answer was wrong, since it needed a sequence that was out of its reach.
 	blocked bool
 }
 
@@ -282,9 +282,7 @@ func (e *env) exported(name facts.Name, d declared, bind bool) write {
 	if d.yields > 0 && (e.sequence.history || e.phase == plugin.Alter) { // the database may have had the step already
 		return write{asset: d.outline.Opened()}
 	}
-	if other := d.sequence; bind && e.manner == alone && other.dirty {
-		e.blocked = true
-	} else if bind {
+	if other := d.sequence; bind {
 		end := max(d.file.position(d.step), other.lastAlter) + 1
 		if len(other.files) > 1 {
 			for _, again := range e.declarationsOf(name) {
@@ -293,10 +291,19 @@ func (e *env) exported(name facts.Name, d declared, bind bool) write {
 				}
 			}
 		}
-		if e.advance(other, end) {
-			return other.latest(name, end, forever-1)
+		var found write
+		settled := false
+		read := func() { found, settled = other.latest(name, end, forever-1), other.next >= end && other.cyclicFrom >= end }
+		if e.manner == sideBySide && other.dirty {
+			e.blocked = e.blocked || !e.borrow(other, end, read)
+		} else {
+			e.advance(other, end)
+			read()
 		}
-		if e.phase >= plugin.Define {
+		if settled {
+			return found
+		}
+		if e.phase >= plugin.Define && !e.blocked {
 			e.sequence.cyclicFrom = min(e.sequence.cyclicFrom, e.position)
 		}
 	}

@@ -27,6 +27,8 @@ type sequence struct {
 	// reshaped means that it has lost a file since it was last bound.
 	reshaped bool
 
+	sharing
+
 	// played holds what each position did when the sequence last ran.
 	played []played
 
@@ -75,6 +77,7 @@ type write struct {
 
 func (s *sequence) rewind() {
 	s.steps, s.writes, s.linked = nil, nil, nil
+	s.finished.Store(false)
 	s.played = s.played[:min(len(s.played), s.next)]
 	s.next, s.lastAlter, s.cyclicFrom, s.diverged = 0, -1, forever, false
 	var included map[plugin.Includer]*member
@@ -132,9 +135,9 @@ func (s *sequence) latest(name facts.Name, before, holdsAt int) write {
 	return write{}
 }
 
-// advance binds the steps with effects before end. It reports false when that
-// would need, directly or not, the step that is asking.
-func (w *workspace) advance(s *sequence, end int) bool {
+// advance binds the steps with effects before end, unless that would need,
+// directly or not, the step that is asking.
+func (w *workspace) advance(s *sequence, end int) {
 	if s.next < end && !s.running {
 		s.running = true
 		for s.next < end {
@@ -142,31 +145,9 @@ func (w *workspace) advance(s *sequence, end int) bool {
 		}
 		s.running = false
 	}
-	return s.next >= end && s.cyclicFrom >= end
 }
 
-// advanceAlone binds steps with effects until one needs another sequence that is
-// being replayed, so sequences can do this side by side. Steps that define things
-// in a database mostly do, and are not tried.
-func (w *workspace) advanceAlone(s *sequence) {
-	inDatabase := func(d plugin.Declaration) bool { return d.Name.Space.PerDatabase() }
-	for s.next < len(s.steps) {
-		step := s.steps[s.next].step()
-		if step.Phase >= plugin.Define && (len(step.Declares) == 0 || slices.ContainsFunc(step.Declares, inDatabase)) || !w.playNext(s, alone) {
-			return
-		}
-	}
-}
-
-// manner says whether a step may have other sequences advanced for it.
-type manner bool
-
-const (
-	inTurn manner = false
-	alone  manner = true
-)
-
-// playNext applies the step at s.next, unless it turns out that it cannot be bound alone.
+// playNext applies the step at s.next, unless it turns out that it has to be bound in turn.
 func (w *workspace) playNext(s *sequence, how manner) bool {
 	at := s.steps[s.next]
 	now := played{until: at.step().Until, file: at.file}
@@ -238,7 +219,7 @@ type binding struct {
 var lookupScratch = sync.Pool{New: func() any { return new([scanLimit]lookup) }}
 
 // refresh returns a step's facts, binding it only if an answer has changed.
-// It returns nil for a step that cannot be bound alone.
+// It returns nil for a step that has to be bound in turn.
 func (w *workspace) refresh(s *sequence, position int, how manner) *facts.Facts {
 	at := s.steps[position]
 	step := at.step()

@@ -59,6 +59,7 @@ func (s *Session) Apply(changes Changes) *Snapshot {
 			}
 		}
 		onDisk := s.parseDisk(changes)
+		changes.Cache = nil // it is as large as all the parse trees
 		for path := range onDisk {
 			s.noteDeparture(path, onDisk[path])
 			shown[path] = nil

@@ -202,7 +202,7 @@ func (u *update) bind() {
 			s.rewind()
 		}
 	}
-	Parallel(len(u.dirty), func(i int) { u.advanceAlone(u.dirty[i]) })
+	u.advanceSideBySide()
 	for _, s := range u.dirty {
 		u.advance(s, len(s.steps))
 	}

@@ -32,6 +32,11 @@ func renderHover(v view, d *analysis.Description) string {
 		}
 		p.writer(writer, d, treeLines/min(len(d.Writers), shownWriters))
 	}
+	if v.alone {
+		p.columnList(d)
+		p.add("Still indexing: this is what this file alone shows.")
+		return strings.Join(p.blocks, "\n\n")
+	}
 	if d.Entity != nil {
 		p.dependents(d)
 		p.claims(d.ID)
@@ -45,6 +50,9 @@ func renderHover(v view, d *analysis.Description) string {
 
 func (p *page) heading(d *analysis.Description) {
 	parts := []string{p.strong(p.code(d.Name))}
+	if p.alone && d.Entity != nil { // another file may decide its schema
+		parts[0] = p.strong(p.code(p.shortName(d.ID)))
+	}
 	if d.Kind == "field" {
 		parts[0] = p.strong(p.code(d.Entity.ColumnName(d.ID.Key)))
 	}
@@ -57,6 +65,7 @@ func (p *page) heading(d *analysis.Description) {
 	switch entity := d.Entity; {
 	case entity == nil:
 		parts = append(parts, d.Kind)
+	case !entity.Defined() && p.alone:
 	case !entity.Defined():
 		parts = append(parts, "not defined in the workspace")
 	case d.ID.Key != columns.Rowset && entity.Name.Space == facts.URN:
@@ -97,7 +106,7 @@ func (p *page) columnList(d *analysis.Description) {
 	}
 	if d.Open && len(lines) > 0 {
 		lines = append(lines, "-- and perhaps others, which are not known")
-	} else if d.Open && d.Kind != string(facts.External) {
+	} else if d.Open && d.Kind != string(facts.External) && !p.alone {
 		lines = append(lines, "-- the columns are not known")
 	}
 	if len(lines) > 0 {
@@ -145,7 +154,7 @@ func (p *page) writer(writer analysis.Writer, d *analysis.Description, budget in
 	if len(shaping) > 0 {
 		p.lines(shaping)
 	}
-	if writer.Status == columns.Unresolved {
+	if writer.Status == columns.Unresolved && !p.alone {
 		p.add("Part of this could not be resolved, so there may be more sources.")
 	}
 }
@@ -164,14 +173,16 @@ func (p *page) placement(d *analysis.Description) {
 	p.add("Database %s; %s.", p.code(file.Database), order)
 }
 
-// shortLink names a column or asset without its schema.
-func (p *page) shortLink(id columns.ID) string {
+// shortName names a column or asset without its schema.
+func (p *page) shortName(id columns.ID) string {
 	name, entity := p.Label(id), p.Entity(id.Asset)
 	if entity.Name.Space != facts.Part && entity.Name.Schema != "" {
 		name = strings.TrimPrefix(name, entity.Name.Schema+".")
 	}
-	return p.link(name, p.DefinitionOf(id))
+	return name
 }
+
+func (p *page) shortLink(id columns.ID) string { return p.link(p.shortName(id), p.DefinitionOf(id)) }
 
 // columnLinks lists columns, naming a relation only where it differs from the one before.
 func (p *page) columnLinks(ids []columns.ID, limit int) string {

@@ -20,6 +20,8 @@ type view struct {
 	workspace *workspace
 	path      string
 	offset    int32
+	// alone means that the snapshot has that file only, as the workspace is still being indexed.
+	alone bool
 }
 
 func await(ctx context.Context, pending <-chan *analysis.Snapshot) (*analysis.Snapshot, error) {
@@ -114,17 +116,21 @@ func (s *server) references(params *protocol.ReferenceParams) (answer, error) {
 }
 
 func (s *server) hover(params *protocol.HoverParams) (answer, error) {
-	return s.at(params.TextDocument.URI, params.Position, func(v view) any {
-		description := v.Describe(v.path, v.offset)
-		if description == nil {
-			return nil
+	full, err := s.at(params.TextDocument.URI, params.Position, func(v view) any {
+		if description := v.Describe(v.path, v.offset); description != nil {
+			return s.hoverOf(v, description)
 		}
-		content := &protocol.MarkupContent{Kind: protocol.MarkupKindPlainText, Value: renderHover(v, description)}
-		if s.client.markdown {
-			content.Kind = protocol.MarkupKindMarkdown
-		}
-		return &protocol.Hover{Contents: content, Range: new(s.client.rangeOf(description.At))}
+		return nil
 	})
+	return s.hoverEarly(params, full), err
+}
+
+func (s *server) hoverOf(v view, description *analysis.Description) *protocol.Hover {
+	content := &protocol.MarkupContent{Kind: protocol.MarkupKindPlainText, Value: renderHover(v, description)}
+	if s.client.markdown {
+		content.Kind = protocol.MarkupKindMarkdown
+	}
+	return &protocol.Hover{Contents: content, Range: new(s.client.rangeOf(description.At))}
 }
 
 // In the call hierarchy, the callers of a table, column or artifact are its

@@ -2,6 +2,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,13 +23,20 @@ import (
 	"forge-lsp/analysis/plugin"
 )
 
-// MaxFileBytes is the size of the largest file that is read.
-const MaxFileBytes = 256 << 20
+const (
+	// MaxFileBytes is the size of the largest file that is read.
+	MaxFileBytes = 256 << 20
+	// maxWorkspaceBytes bounds all files together. Each counts as at least leastBytes, which bounds their number too.
+	maxWorkspaceBytes = 2 << 30
+	leastBytes        = 4 << 10
+)
 
 // Scanner remembers what it has read below Root, so that each scan returns only what changed.
 type Scanner struct {
 	Root    string
 	Plugins analysis.Plugins
+	// Measured, if set, is told how much a scan has found, before it reads any of it.
+	Measured func(bytes int64)
 
 	claims  analysis.Claims
 	stamps  map[string]stamp
@@ -42,6 +50,25 @@ type stamp struct {
 	mode     fs.FileMode
 	// owner changes when a project comes or goes, which makes the file new.
 	owner plugin.Plugin
+	// surplus means that the workspace has no room for it.
+	surplus bool
+}
+
+// fit marks the largest files as surplus until the rest are within the limit, and returns the size of those.
+func fit(stamps []stamp) (total int64) {
+	var counted []*stamp
+	for i := range stamps {
+		if stamps[i].owner != nil && stamps[i].size <= MaxFileBytes {
+			counted, total = append(counted, &stamps[i]), total+max(stamps[i].size, leastBytes)
+		}
+	}
+	if total > maxWorkspaceBytes {
+		slices.SortStableFunc(counted, func(a, b *stamp) int { return cmp.Compare(b.size, a.size) })
+	}
+	for ; total > maxWorkspaceBytes; counted = counted[1:] {
+		counted[0].surplus, total = true, total-max(counted[0].size, leastBytes)
+	}
+	return total
 }
 
 // Folders returns the absolute paths of the folders that the last scan entered.
@@ -60,14 +87,23 @@ func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, er
 		return nil, err
 	}
 	stamps, inputs := make([]stamp, len(paths)), make([]*analysis.Input, len(paths))
+	absolute := func(i int) string { return filepath.Join(s.Root, filepath.FromSlash(paths[i])) }
 	analysis.Parallel(len(paths), func(i int) {
-		file := filepath.Join(s.Root, filepath.FromSlash(paths[i]))
-		info, err := os.Lstat(file)
-		if err != nil || !info.Mode().IsRegular() {
-			return // it vanished or was replaced since the walk
+		// It may have vanished or been replaced since the walk.
+		if info, err := os.Lstat(absolute(i)); err == nil && info.Mode().IsRegular() {
+			stamps[i] = stamp{size: info.Size(), modified: info.ModTime(), mode: info.Mode(), owner: s.claims.Owner(paths[i])}
 		}
-		if stamps[i] = (stamp{info.Size(), info.ModTime(), info.Mode(), s.claims.Owner(paths[i])}); stamps[i] != s.stamps[paths[i]] || suspects[paths[i]] {
-			if inputs[i] = s.Excerpt(paths[i], read(file, info.Size())); inputs[i] == nil {
+	})
+	if total := fit(stamps); s.Measured != nil {
+		s.Measured(total)
+	}
+	analysis.Parallel(len(paths), func(i int) {
+		switch {
+		case stamps[i] == stamp{}, stamps[i] == s.stamps[paths[i]] && !suspects[paths[i]]:
+		case stamps[i].surplus:
+			inputs[i] = &analysis.Input{Problem: fmt.Sprintf("the workspace is larger than %d GiB; exclude some of it in %s", maxWorkspaceBytes>>30, config.FileName)}
+		default:
+			if inputs[i] = s.Excerpt(paths[i], read(absolute(i), stamps[i].size)); inputs[i] == nil {
 				stamps[i] = stamp{}
 			}
 		}
@@ -200,15 +236,16 @@ func readSized(name string, size int64) ([]byte, error) {
 
 // Decode turns a file's bytes into text.
 func Decode(data []byte) *analysis.Input {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
+	raw := string(data)
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), raw)
+	switch {
+	case err != nil:
 		return &analysis.Input{Problem: err.Error()}
+	case text == raw:
+		return &analysis.Input{Text: raw}
+	default:
+		return &analysis.Input{Text: text, Raw: raw}
 	}
-	input := &analysis.Input{Text: string(decoded)}
-	if input.Text != string(data) {
-		input.Raw = string(data)
-	}
-	return input
 }
 
 // Relative returns file's path within root, with slashes, and whether it is within it.

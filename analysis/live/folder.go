@@ -23,6 +23,9 @@ type Observer interface {
 	Failed(err error)
 }
 
+// largeBytes of sources take about a quarter of a second to analyse.
+const largeBytes = 4 << 20
+
 // closeGrace is how long Close waits for the store. A write that is cut off
 // leaves the previous revision, and the next start makes up for it.
 const closeGrace = 5 * time.Second
@@ -45,6 +48,9 @@ type Folder struct {
 	stopTending func()
 	closing     bool
 
+	// large is closed if the first scan finds much to analyse, and indexed once that is done.
+	large, indexed chan struct{}
+
 	hints   chan disk.Hint
 	toStore chan *analysis.Snapshot // holds only the latest
 	stop    func()
@@ -62,21 +68,23 @@ type batch struct {
 func Open(root string, plugins analysis.Plugins, store Store, feeds []Feed, observer Observer) *Folder {
 	f := &Folder{
 		Root: root, plugins: plugins, observer: observer, Feeds: feeds,
+		large: make(chan struct{}), indexed: make(chan struct{}),
 		wake: make(chan struct{}, 1), hints: make(chan disk.Hint, 1024), toStore: make(chan *analysis.Snapshot, 1),
 	}
 	var watching, analysing, storing sync.WaitGroup
 	watchContext, stopWatching := context.WithCancel(context.Background())
 	storeContext, stopStoring := context.WithCancel(context.Background())
-	finish, indexed := make(chan struct{}), make(chan *disk.Scanner, 1)
+	finish, scanned := make(chan struct{}), make(chan *disk.Scanner, 1)
 
 	analysing.Go(func() {
 		defer close(f.toStore)
 		session := analysis.NewSession(plugins)
-		indexed <- f.index(watchContext, session, store)
+		scanned <- f.index(watchContext, session, store)
+		close(f.indexed)
 		f.analyse(session, finish)
 	})
 	watching.Go(func() {
-		if scanner := <-indexed; scanner != nil {
+		if scanner := <-scanned; scanner != nil {
 			disk.Watch(watchContext, scanner, f.hints, func(changes map[string]*analysis.Input) {
 				f.enqueue(func(b *batch) { maps.Copy(b.Disk, changes) })
 			})
@@ -150,6 +158,22 @@ func (f *Folder) Snapshot() <-chan *analysis.Snapshot {
 	return result
 }
 
+// LongIndexing reports whether the first analysis is still going on, and is a long one. It waits until that is known.
+func (f *Folder) LongIndexing(ctx context.Context) bool {
+	select {
+	case <-f.large:
+	case <-f.indexed:
+	case <-ctx.Done():
+		return false
+	}
+	select {
+	case <-f.indexed:
+		return false
+	default:
+		return true
+	}
+}
+
 // Borrow returns at once, and lends work the session once it has all the edits
 // so far. Later edits wait until work returns.
 func (f *Folder) Borrow(work func(*analysis.Session)) {
@@ -210,6 +234,11 @@ func (f *Folder) index(ctx context.Context, session *analysis.Session, store Sto
 	f.observer.Indexing(0, 0)
 	defer f.observer.Indexed()
 	scanner := &disk.Scanner{Root: f.Root, Plugins: f.plugins}
+	scanner.Measured = func(bytes int64) {
+		if scanner.Measured = nil; bytes >= largeBytes {
+			close(f.large)
+		}
+	}
 	changes := analysis.Changes{Progress: f.observer.Indexing}
 	var (
 		err     error

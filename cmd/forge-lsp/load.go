@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"time"
 
@@ -33,11 +32,6 @@ type workspace struct {
 // cacheWorthBytes is the amount of source that takes as long to parse as the store takes to open.
 const cacheWorthBytes = 1 << 20
 
-const (
-	ballastPerByte = 10
-	mostBallast    = 256 << 20
-)
-
 // load analyses the folder named by the first of arguments, or else the current one.
 func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace, error) {
 	w, err := loadAlone(ctx, arguments, alwaysCache)
@@ -49,25 +43,21 @@ func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace,
 
 // loadAlone is load without a registry or live catalog.
 func loadAlone(ctx context.Context, arguments []string, alwaysCache bool) (workspace, error) {
-	collectLazily()
 	root, err := rootOf(arguments)
 	if err != nil {
 		return workspace{}, err
 	}
 	plugins := pluginsOf(root)
-	scanner := &disk.Scanner{Root: root, Plugins: plugins}
+	scanner := &disk.Scanner{Root: root, Plugins: plugins, Measured: expectSources}
 	changes := analysis.Changes{}
 	if changes.Disk, err = scanner.Scan(nil); err != nil {
 		return workspace{}, err
 	}
+	scanner.Measured = nil
 	size := 0
 	for _, input := range changes.Disk {
 		size += len(input.Text)
 	}
-	// Ballast is never touched, and so takes no memory. It puts the next collection
-	// off until the heap is about as large as these sources are bound to make it.
-	ballast := make([]byte, min(ballastPerByte*size, mostBallast))
-	defer runtime.KeepAlive(ballast)
 	if opened, err := openStore(); err == nil && (alwaysCache || size >= cacheWorthBytes || slowToAnalyse(changes.Disk)) {
 		changes.Cache = opened.Cache(ctx, root)
 	}

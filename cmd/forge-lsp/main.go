@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -100,6 +99,7 @@ func serveCommand() *cobra.Command {
 			} else {
 				options.Store, options.Assistant = opened, assistantsOf(opened)
 			}
+			paceCollector()
 			// An editor that quits closes our output, which must not kill a save.
 			signal.Ignore(syscall.SIGPIPE)
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
@@ -115,12 +115,4 @@ func versionCommand() *cobra.Command {
 	return report("version", "Print the version", cobra.NoArgs, func(_ context.Context, out *output, _ []string) error {
 		return out.either(map[string]string{"version": version}, func() { out.line("forge-lsp %s", version) })
 	})
-}
-
-// collectLazily suits a command that builds one snapshot and exits: nearly all
-// that it allocates stays live, so early collections would only cost time.
-func collectLazily() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
-	}
 }

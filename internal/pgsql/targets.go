@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"slices"
 	"strings"
 
 	"forge-lsp/analysis/facts"
@@ -36,7 +37,11 @@ func (b *binder) targets(list tree.Node, in *level) []output {
 	for target := range list.Children() {
 		value, first := target.Get(tree.Val), b.tokenOf(target)
 		if expanded, isStar := b.expandStar(value, in); isStar {
-			outputs = append(outputs, expanded...)
+			if len(outputs) == 0 {
+				outputs = expanded
+			} else {
+				outputs = append(outputs, expanded...)
+			}
 			continue
 		}
 		item := b.item(value, in)
@@ -129,6 +134,7 @@ func (b *binder) expand(sources []*source, star, expression facts.Span) (outputs
 		b.gap(star, "a star with too many columns", facts.AnyName)
 		return []output{b.unknownColumns(star, nil)}
 	}
+	outputs = make([]output, 0, count+1)
 	add := func(item output, from slot, category columns.Category, status columns.Status) {
 		b.refer(from, star, facts.ReadStar, columns.Verified)
 		mark := len(b.inputs)
@@ -218,6 +224,9 @@ func (b *binder) unknownColumns(span facts.Span, inputs []columns.Dependency) ou
 // emit sends outputs into a scope: as its columns, or by position into those it has.
 func (b *binder) emit(into *scope, outputs []output) {
 	b.surveyOutputs(into, outputs)
+	if !into.fixed {
+		into.columns, into.labels = slices.Grow(into.columns, len(outputs)), slices.Grow(into.labels, len(outputs))
+	}
 	adrift := false // an unexpanded star has made the positions unknown
 	for position := range outputs {
 		item := &outputs[position]

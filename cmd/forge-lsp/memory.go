@@ -1,0 +1,57 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"sync/atomic"
+)
+
+// Go's collector lets the heap grow to twice what is live. That collects too often while a small
+// snapshot is built, nearly all of which stays, and wastes hundreds of megabytes beside a large one.
+const (
+	// ampleHeap is the size past which the heap gets only leastRoom percent to grow in.
+	ampleHeap = 440 << 20
+	leastRoom = 20
+	// heapPerByte is about what is allocated to analyse one byte of source.
+	heapPerByte = 50
+	// leastHeap is what the runtime takes a smaller heap to be.
+	leastHeap = 4 << 20
+)
+
+var (
+	expectedHeap atomic.Int64
+	pacing       sync.Once
+)
+
+// expectSources puts collections off until the heap is as large as some sources are bound to make it.
+func expectSources(bytes int64) {
+	expectedHeap.Store(heapPerByte * bytes)
+	paceCollector()
+}
+
+// paceCollector sets the collector's next goal, now and after each collection, unless the user has set one.
+func paceCollector() {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	setHeapGoal()
+	pacing.Do(awaitCollection)
+}
+
+func awaitCollection() {
+	runtime.AddCleanup(new(*int), func(struct{}) {
+		setHeapGoal()
+		awaitCollection()
+	}, struct{}{})
+}
+
+func setHeapGoal() {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(int64(sample[0].Value.Uint64()), leastHeap)
+	goal := min(max(2*live, expectedHeap.Load()), ampleHeap)
+	debug.SetGCPercent(int(max(100*(goal-live)/live, leastRoom)))
+}
