@@ -1,21 +1,36 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LDFLAGS := -s -w -X main.version=$(VERSION)
+BINARY := bin/forge-lsp$(shell go env GOEXE)
+RELEASE := forge-lsp-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 NPM_PROJECTS := graphview editors/vscode
 NODE_MODULES := $(NPM_PROJECTS:%=%/node_modules/go.mod)
 
-.PHONY: build install vsix demo test test-go test-npm lint graphview bench catalog clean
+.PHONY: build install dist vsix demo test test-go test-npm lint graphview bench catalog clean
 
 build: ## Write bin/forge-lsp
-	go build -ldflags '$(LDFLAGS)' -o bin/forge-lsp ./cmd/forge-lsp
+	go build -ldflags '$(LDFLAGS)' -o $(BINARY) ./cmd/forge-lsp
 
 install: ## Put forge-lsp into Go's bin folder, or into GOBIN
 	go install -ldflags '$(LDFLAGS)' ./cmd/forge-lsp
 
-vsix: build editors/vscode/node_modules/go.mod ## Write bin/forge-lsp.vsix, the VS Code extension with the server inside
+dist: build bin/NOTICES ## Write a release archive for this machine into bin
+	rm -rf bin/$(RELEASE) && mkdir -p bin/$(RELEASE)/editors bin/$(RELEASE)/testdata
+	cp -R $(BINARY) bin/NOTICES LICENSE README.md docs examples bin/$(RELEASE)
+	cp -R editors/nvim bin/$(RELEASE)/editors
+	cp -R testdata/example bin/$(RELEASE)/testdata
+	tar -C bin -czf bin/$(RELEASE).tar.gz $(RELEASE)
+	rm -rf bin/$(RELEASE)
+
+bin/NOTICES: go.mod | build
+	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/forge-lsp | sort -u | while read -r module folder; do \
+	  printf '\n==== %s\n\n' "$$module"; find "$$folder" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} +; \
+	done >$@
+
+vsix: build bin/NOTICES editors/vscode/node_modules/go.mod ## Write bin/forge-lsp.vsix, the VS Code extension with the server inside
 	npm --prefix editors/vscode run package
 
 demo: build ## Run the language server on testdata/example
-	go run ./internal/demo bin/forge-lsp testdata/example
+	go run ./internal/demo $(BINARY) testdata/example
 
 test: test-go
 ifeq ($(shell command -v npm)$(CI),)
@@ -49,8 +64,12 @@ graphview: graphview/node_modules/go.mod ## Rebuild graphview/dist, which is com
 	npm --prefix $* ci
 	echo 'module node_modules' >$@
 
-bench: build ## Takes MIMIC=path/to/mimic-iv, LEMMY= and JOB=; see docs/performance.md
-	go run ./bench -binary bin/forge-lsp -mimic '$(MIMIC)' -lemmy '$(LEMMY)' -job '$(JOB)' $(BENCHFLAGS)
+bench: build bin/peers ## Takes MIMIC=path/to/mimic-iv, LEMMY= and JOB=; see docs/performance.md
+	go run ./bench -binary $(BINARY) -peers bin/peers/node_modules -mimic '$(MIMIC)' -lemmy '$(LEMMY)' -job '$(JOB)' $(BENCHFLAGS)
+
+bin/peers:
+	npm install --prefix $@ --no-save @pondpilot/flowscope-core@0.3.1 squawk-cli@2.74.0 || { rm -rf $@; exit 1; }
+	echo 'module peers' >$@/go.mod
 
 catalog: ## Regenerate the built-in names from the empty database at DSN
 	psql -X -d '$(DSN)' -f internal/pgsql/builtin/catalog.sql -o internal/pgsql/builtin/catalog.txt

@@ -93,7 +93,11 @@ func (c *Claims) parse(path string, input *Input, previous *Document, cache Cach
 		return nil
 	}
 	document = &Document{Path: path, Text: text.New(input.Text), Plugin: owner, Problem: input.Problem, raw: input.Raw}
-	if input.Problem != "" {
+	source := plugin.Source{Path: path, Text: input.Text}
+	if screener, screens := owner.(plugin.Screener); screens && input.Problem == "" {
+		document.Problem = screener.Unreadable(source)
+	}
+	if document.Problem != "" {
 		return document
 	}
 	defer func() {
@@ -101,7 +105,6 @@ func (c *Claims) parse(path string, input *Input, previous *Document, cache Cach
 			document.Unit, document.Problem = nil, fmt.Sprint("internal error: ", cause)
 		}
 	}()
-	source := plugin.Source{Path: path, Text: input.Text}
 	if cache != nil {
 		if encoded := cache(document); encoded != nil {
 			// An entry that does not decode is only a miss.

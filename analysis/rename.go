@@ -79,7 +79,7 @@ func (s *Session) Rename(path string, offset int32, typed string, now time.Time)
 		return nil, err
 	}
 	typed = strings.TrimSpace(typed)
-	r.Renaming = plugin.Renaming{New: r.target.renamer.ReadName(typed), Typed: typed, Stored: map[columns.ID]string{}}
+	r.Renaming = plugin.Renaming{New: r.target.renamer.ReadName(typed), Typed: typed, Stored: map[columns.ID]string{}, Called: map[string][]columns.ID{}}
 	switch {
 	case r.New == "":
 		return nil, errors.New("the new name is empty")
@@ -130,6 +130,7 @@ func (r *renaming) include(id columns.ID) {
 		return
 	}
 	r.Stored[id], r.included = r.word(id), append(r.included, id)
+	r.Called[r.Stored[id]] = append(r.Called[r.Stored[id]], id)
 	for _, site := range r.sites(mentions, string(id.Asset)) {
 		r.enqueue(site)
 	}

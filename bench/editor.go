@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"forge-lsp/analysis/text"
 	"forge-lsp/internal/lspclient"
 )
@@ -64,7 +66,15 @@ func timeEditor(name, root string) error {
 	for _, method := range []string{"hover", "definition", "references"} {
 		err = errors.Join(err, latency(method, samples, func(i int) error { return client.Call("textDocument/"+method, cursors[i], nil) }))
 	}
+	var items []jsontext.Value
+	for _, cursor := range cursors {
+		var more []jsontext.Value
+		err, items = errors.Join(err, client.Call("textDocument/prepareCallHierarchy", cursor, &more)), append(items, more...)
+	}
 	err = errors.Join(err,
+		latency("dependents", len(items), func(i int) error {
+			return client.Call("callHierarchy/incomingCalls", lspclient.Object{"item": items[i]}, nil)
+		}),
 		timeReading(client, name, cursors),
 		timeTyping(client, "keystroke to diagnostics, in a table that 26 scripts read", "copy0/create.sql", "first_careunit VARCHAR(255),"),
 		timeTyping(client, "keystroke to diagnostics, in the largest query", "copy0/apsiii.sql", "ie.subject_id,"),

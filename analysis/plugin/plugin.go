@@ -33,6 +33,12 @@ type Plugin interface {
 	Plan(files []Outline) Plan
 }
 
+// Screener is a Plugin that can tell at a glance that one of its files cannot be read. Such a file may use anything.
+type Screener interface {
+	// Unreadable returns the reason, if there is one.
+	Unreadable(source Source) string
+}
+
 // Unit is one parsed file.
 type Unit interface {
 	Steps() []Step

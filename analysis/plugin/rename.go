@@ -24,6 +24,8 @@ type Renaming struct {
 	New, Typed string
 	// Stored holds the present names of the assets and columns that get it.
 	Stored map[columns.ID]string
+	// Called is Stored by name. There are few names, however many things have them.
+	Called map[string][]columns.ID
 	// InRows means that one of them is used as a part of a whole row, so its name may end up in data.
 	InRows bool
 	// Local, unless empty, is where the statement defines the symbol that gets it.

@@ -7,6 +7,7 @@ import (
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
+	"forge-lsp/columns"
 	"forge-lsp/internal/pgsql/lex"
 	"forge-lsp/internal/pgsql/tree"
 )
@@ -43,7 +44,7 @@ func unexplained(root tree.Node, text string, explained map[facts.Span]bool, ren
 	}
 	var tokens lex.Tokens
 	tokens.Reset(text)
-	for _, old := range renaming.Stored {
+	for old := range renaming.Called {
 		count, at := written[old], facts.Span{}
 		for i := 0; i < tokens.Len() && count > 0; i++ {
 			if isSchema := tokens.Is(i+1, ".") && tokens.Is(i+3, "."); tokens.Spells(i, old) && (explained[tokens.Span(i)] || isSchema) {
@@ -118,14 +119,22 @@ var namesAsData = regexp.MustCompile(`(?i)\b(tg_table_name|tg_relname|informatio
 
 // checkStrings refuses where a string may mean what is renamed: as a key of a row that became JSON, or in a question to the catalog.
 func (r *rewriter) checkStrings() error {
-	for id, old := range r.Stored {
+	if !strings.Contains(r.text, "'") {
+		return nil
+	}
+	asksCatalog := namesAsData.MatchString(r.text)
+	// A column's name is common, so its table has to be named as well.
+	tableNamed := func(id columns.ID) bool {
+		table := r.catalog.Final(id.Asset)
+		return table != nil && (!id.IsColumn() || strings.Contains(r.text, table.Name.Local))
+	}
+	for old, ids := range r.Called {
 		name := regexp.QuoteMeta(old)
 		var patterns []string
-		if id.IsColumn() && r.InRows {
+		if r.InRows && slices.ContainsFunc(ids, columns.ID.IsColumn) {
 			patterns = append(patterns, `(->>?|\?|-)\s*'+`+name+`'`, `'\{([^']*,)?\s*"?`+name+`"?\s*[,}:]`, `'[^']*[$@]\."?`+name+`\b`, `_path(_text)?\s*\([^)]*'`+name+`'`)
 		}
-		// A column's name is common, so its table has to be named as well.
-		if table := r.catalog.Final(id.Asset); table != nil && namesAsData.MatchString(r.text) && (!id.IsColumn() || strings.Contains(r.text, table.Name.Local)) {
+		if asksCatalog && slices.ContainsFunc(ids, tableNamed) {
 			patterns = append(patterns, `'(\w+\.)?`+name+`'([^:]|$)`)
 		}
 		if patterns == nil || !strings.Contains(r.text, old) {

@@ -35,7 +35,7 @@ var Artifacts = []Shape{
 			"m.json":     copying(element+"0", series(size, `"$.f[1]": "$.amount"`, ",\n")),
 		}
 	}),
-	onElement("schemas", "schemas that double at each of %d levels", 60, func(size int) map[string]string {
+	onElement("schemas", "schemas that double at each of %d levels", Levels, func(size int) map[string]string {
 		top := fill(element+"[1]", size)
 		return spread(map[string]string{
 			"m.json":    copying(top, `"$.amount": "$.`+series(size, "a", ".")+`.amount"`),

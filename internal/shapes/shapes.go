@@ -4,12 +4,14 @@ package shapes
 
 import (
 	"errors"
-
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 )
+
+// Levels is the size of the shapes that double at each level.
+const Levels = 60
 
 // Shape is one kind of workspace.
 type Shape struct {

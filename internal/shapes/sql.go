@@ -91,14 +91,14 @@ var SQL = []Shape{
 		return "CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$ DECLARE sum int := 0; BEGIN\n" +
 			series(size/2, "IF sum > [1] THEN SELECT sum + amount INTO sum FROM v0; END IF;", "\n") + "\nRETURN sum; END $$;"
 	}),
-	oneFile("ctes", "CTEs that double at each of %d levels", 60, func(size int) string {
+	oneFile("ctes", "CTEs that double at each of %d levels", Levels, func(size int) string {
 		return "CREATE VIEW top AS WITH " + series(size, "v[1] AS (SELECT a.amount + b.amount AS amount FROM v[2] a, v[2] b)", ",\n") + fill("\nSELECT amount FROM v[1];", size)
 	}).at("top.amount", "q.sql", "\nSELECT |amount"),
-	oneFile("doubling", "views that double at each of %d levels", 60, func(size int) string {
+	oneFile("doubling", "views that double at each of %d levels", Levels, func(size int) string {
 		return series(size, "CREATE VIEW v[1] AS SELECT a.amount + b.other AS amount, a.other + b.amount AS other FROM v[2] a, v[2] b;", "\n") +
 			fill("\nCREATE VIEW top AS SELECT amount FROM v[1];", size)
 	}).at("top.amount", "q.sql", "top AS SELECT |amount"),
-	oneFile("starred", "stars that double a CTE's columns at each of %d levels", 60, func(size int) string {
+	oneFile("starred", "stars that double a CTE's columns at each of %d levels", Levels, func(size int) string {
 		return "WITH " + series(size, "v[1] AS (SELECT * FROM v[2] a, v[2] b)", ",\n") + fill("\nSELECT * FROM v[1];", size)
 	}).gets("not-analysed"),
 	onBase("cycle", "a cycle of %d views and includes", 2000, func(size int) map[string]string {

@@ -249,10 +249,10 @@ func (r *renamer) checkXSD() error {
 	if len(r.Edits) > 0 && !xmlName.MatchString(r.New) {
 		return plugin.Refuse(r.Edits[0].Span, "XML does not allow the name %s", r.New)
 	}
-	for id, path := range r.Stored {
+	for path, ids := range r.Called {
 		name := path[strings.LastIndexByte(path, '.')+1:]
 		for _, match := range xmlMention.FindAllStringSubmatchIndex(r.text, -1) {
-			if words := strings.FieldsFunc(r.text[match[2]:match[3]], func(c rune) bool { return strings.ContainsRune(`:/@| \`, c) }); id.IsColumn() && slices.Contains(words, name) {
+			if words := strings.FieldsFunc(r.text[match[2]:match[3]], func(c rune) bool { return strings.ContainsRune(`:/@| \`, c) }); slices.Contains(words, name) && slices.ContainsFunc(ids, columns.ID.IsColumn) {
 				return plugin.Refuse(facts.Span{Start: int32(match[2]), End: int32(match[3])}, "an XSD has %s in a ref or an XPath, which is not rewritten", name)
 			}
 		}

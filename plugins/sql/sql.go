@@ -30,6 +30,15 @@ func (Plugin) Claims(file string) bool {
 	return isSQL(file) || isSqitchPlan(file) || isSQLCSettings(file)
 }
 
+// Unreadable implements plugin.Screener. A stray NUL costs only its statement.
+func (Plugin) Unreadable(source plugin.Source) string {
+	const headBytes, strayNULs = 8 << 10, 4
+	if head := source.Text[:min(len(source.Text), headBytes)]; strings.Count(strings.TrimRight(head, "\x00"), "\x00") > strayNULs {
+		return "it is binary, or UTF-16 without a byte-order mark"
+	}
+	return ""
+}
+
 // Parse implements plugin.Plugin.
 func (Plugin) Parse(source plugin.Source, previous plugin.Unit) plugin.Unit {
 	if !isSQL(source.Path) {

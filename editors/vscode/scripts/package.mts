@@ -21,10 +21,11 @@ try {
     minify: true,
     keepNames: true,
   });
-  for (const file of ["editors/vscode/package.json", "editors/vscode/README.md", "LICENSE", "graphview/dist/view.js", "graphview/dist/view.css"]) {
+  for (const file of ["editors/vscode/package.json", "editors/vscode/README.md", "LICENSE", "bin/NOTICES", "graphview/dist/view.js", "graphview/dist/view.css"]) {
     await copyFile(path.join(project, file), path.join(stage, path.basename(file)));
   }
-  await copyFile(path.join(project, "bin/forge-lsp"), path.join(stage, process.platform === "win32" ? "forge-lsp.exe" : "forge-lsp"));
+  const server = process.platform === "win32" ? "forge-lsp.exe" : "forge-lsp";
+  await copyFile(path.join(project, "bin", server), path.join(stage, server));
   await writeFile(path.join(stage, ".vscodeignore"), ""); // all that is staged belongs in the package
   await createVSIX({
     cwd: stage,

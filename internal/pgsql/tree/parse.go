@@ -48,6 +48,7 @@ import "C"
 
 import (
 	"fmt"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 
@@ -95,6 +96,8 @@ func Parse(sql string, tokens int) (*Tree, *Error) {
 	defer C.pg_query_free_parse_result(result)
 
 	switch {
+	case result.error != nil && strings.HasPrefix(C.GoString(result.error.message), "memory exhausted"): // the grammar's stack is full
+		return nil, &Error{Message: "the statement is nested more deeply than PostgreSQL allows", Limit: true}
 	case result.error != nil:
 		return nil, &Error{Message: C.GoString(result.error.message), Offset: byteOffset(sql, int(result.error.cursorpos))}
 	case result.parse_tree == nil:
