@@ -70,7 +70,8 @@ func (s *Snapshot) FileVerdict(paths []string, cascade bool) Verdict {
 		for i := 0; file != nil && i < len(file.Steps); i++ {
 			if site := (Site{file, i}); definesArtifact(site) {
 				artifacts = append(artifacts, columns.ID{Asset: assetAt(site).ID})
-			} else if subject := s.subjectOf(site); subject != nil && subject.Definition == site && !subject.Gone && subject.Owner == "" && subject.Name.Space.PerDatabase() {
+			} else if subject := s.subjectOf(site); subject != nil && subject.Definition == site && !subject.Gone && subject.Owner == "" &&
+				(subject.Name.Space.PerDatabase() || subject.Name.Space == facts.Node || subject.Name.Space == facts.Macro) {
 				others = append(others, columns.ID{Asset: subject.ID})
 			}
 		}

@@ -88,6 +88,7 @@ func parts() []part {
 		{"registry", *dsn != "", func(folder string) error { return timeRegistry(*dsn, folder) }},
 		{"artifacts", true, timeArtifacts},
 		{"external", true, timeExternal},
+		{"dbt", true, timeDbt},
 	}
 	for _, shape := range slices.Concat(shapes.SQL, shapes.Artifacts) {
 		all = append(all, part{"shape-" + shape.Name, true, func(folder string) error { return sweep(shape, folder) }})

@@ -4,11 +4,13 @@ import (
 	"context"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"forge-lsp/analysis"
 	"forge-lsp/analysis/config"
+	"forge-lsp/analysis/plugin"
 )
 
 // Languages are the plugins of one folder.
@@ -29,14 +31,26 @@ func (s *server) languagesOf(root string) Languages {
 		s.Log.Warn(message)
 		s.warn("forge-lsp: " + inert(message))
 	})
-	for _, pattern := range selectors(languages.Patterns) {
+	s.askFor(languages.Patterns)
+	return languages
+}
+
+func (s *server) askFor(globs []string) {
+	for _, pattern := range selectors(globs) {
 		// The client sends what is built in already.
-		if !s.Plugins.Claims(pattern) && path.Ext(pattern) != path.Ext(config.FileName) && !s.registered[pattern] {
-			s.registered[pattern] = true
+		if _, asked := s.registered.LoadOrStore(pattern, true); !asked && !s.Plugins.Claims(pattern) && path.Ext(pattern) != path.Ext(config.FileName) {
 			go s.register(pattern)
 		}
 	}
-	return languages
+}
+
+// askForProjects asks for the files of each kind of project that one of some paths founds.
+func (w *workspace) askForProjects(paths []string) {
+	for _, candidate := range w.languages.Plugins {
+		if founder, is := candidate.(plugin.Founder); is && slices.ContainsFunc(paths, founder.Founds) {
+			w.server.askFor(founder.Patterns())
+		}
+	}
 }
 
 var (

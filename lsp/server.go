@@ -60,7 +60,7 @@ type server struct {
 	workspaces []*workspace
 	documents  map[string]*document
 	// registered holds the patterns of files that the client has been asked for.
-	registered map[string]bool
+	registered sync.Map
 	// closing counts the workspaces that are still writing to the store.
 	closing sync.WaitGroup
 	// reported holds the failures that the user has been told of. Any goroutine may use it.
@@ -94,7 +94,7 @@ var ErrNoShutdown = errors.New("the client exited without a shutdown request")
 
 // Serve runs a session over transport until the client leaves or ctx ends.
 func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) error {
-	s := &server{Options: options, connection: newConnection(transport), documents: map[string]*document{}, registered: map[string]bool{}, exited: make(chan lifecycle, 1)}
+	s := &server{Options: options, connection: newConnection(transport), documents: map[string]*document{}, exited: make(chan lifecycle, 1)}
 	d := &dispatcher{route: s.route, log: options.Log}
 	s.handlers = map[string]handler{
 		"initialize":                          s.initialize,

@@ -106,6 +106,7 @@ func (w *workspace) Updated(snapshot *analysis.Snapshot, versions map[string]int
 		return
 	}
 	changed := snapshot.ChangedSince(w.announced)
+	w.askForProjects(changed)
 	// A buffer that joins may come from a workspace that has just cleared its diagnostics, ours with them.
 	for path := range versions {
 		if _, known := w.versions[path]; !known && w.published[path] != nil && !slices.Contains(changed, path) {

@@ -74,6 +74,20 @@ vim.cmd('undo')
 vim.fn.delete('app', 'rf')
 vim.cmd('bwipeout!')
 
+-- So is the YAML of a dbt project, and no other.
+vim.fn.mkdir('shop/models', 'p')
+vim.fn.writefile({ 'name: shop' }, 'shop/dbt_project.yml')
+vim.fn.writefile({ 'select 1 as total' }, 'shop/models/sums.sql')
+vim.fn.writefile({ 'models: [{name: sums, columns: [{name: total}]}]' }, 'shop/models/schema.yml')
+vim.cmd('edit other.yml')
+go_to('shop/models/schema.yml', 'total')
+vim.cmd('normal! ixy')
+expect({ 'unresolved-column' }, function() return vim.tbl_map(function(d) return d.code end, vim.diagnostic.get(0)) end)
+assert(#vim.lsp.get_clients({ bufnr = vim.fn.bufnr('other.yml') }) == 0)
+vim.cmd('undo')
+vim.fn.delete('shop', 'rf')
+vim.cmd('bwipeout!')
+
 -- Definition, of a column and of a URN.
 go_to('sql/mart/revenue.sql', [[f\.\zsstarted_at]])
 vim.lsp.buf.definition()

@@ -7,6 +7,8 @@ type Founder interface {
 	Founds(path string) bool
 	// Found is given that file as it is saved.
 	Found(source Source) Project
+	// Patterns returns globs of the files that an editor must also send, once there is a project.
+	Patterns() []string
 }
 
 // Project says which files are a Founder's, before any other plugin is asked.

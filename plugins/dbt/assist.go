@@ -23,7 +23,7 @@ func (f *file) isVerbatim(span facts.Span) (is bool) {
 // queryAt returns the SQL that a cursor is in, and the cursor within that.
 func (f *file) queryAt(at plugin.Cursor) (*query, plugin.Cursor) {
 	for i, each := range f.steps {
-		if f.role != roleModel && f.role != roleQuery {
+		if f.role != roleModel && f.role != roleTest && f.role != roleAnalysis {
 			break
 		}
 		catalog := at.See(i, each.Phase)
@@ -40,9 +40,10 @@ func (f *file) queryAt(at plugin.Cursor) (*query, plugin.Cursor) {
 const lookBehind = 2000
 
 var (
-	inArgument = regexp.MustCompile(`\b(ref|source|var|doc)\(\s*(?:['"]([^'"\n]*)['"]\s*,\s*)?(['"]?)([\w:-]*)$`)
-	inName     = regexp.MustCompile(`(?:^|[^\w.'"])(?:(\w+)\.)?(\w*)$`)
-	restOfName = regexp.MustCompile(`^\w*`)
+	inArgument  = regexp.MustCompile(`\b(ref|source|var|doc)\(\s*(?:['"]([^'"\n]*)['"]\s*,\s*)?(['"]?)([\w:-]*)$`)
+	inName      = regexp.MustCompile(`(?:^|[^\w.'"])(?:(\w+)\.)?(\w*)$`)
+	inEntryName = regexp.MustCompile(`\bname: +['"]?(\w*)$`)
+	restOfName  = regexp.MustCompile(`^\w*`)
 )
 
 // tagBefore returns the part of a tag that comes before a cursor in it.
@@ -76,11 +77,58 @@ func (f *file) Complete(at plugin.Cursor, offered *plugin.Suggestions) {
 			}
 			offered.Add(suggestion)
 		}
+	} else if match := inEntryName.FindStringSubmatch(before); match != nil && f.role == roleProperties {
+		replaces(match[1])
+		c.suggestEntries(catalog, readYAML(at.Text[:offered.Span.Start]+cursorName+at.Text[offered.Span.End:]).root, offered)
 	} else if q, inner := f.queryAt(at); q != nil {
 		q.Complete(q.compiled, inner, at.Offset, offered, func(text string) bool { return !inTag || isPlain(text) })
 	} else if match := inName.FindStringSubmatch(before); match != nil && inTag && strings.Count(before, "'")%2+strings.Count(before, `"`)%2 == 0 {
 		replaces(match[2])
 		c.suggestMacros(catalog, match[1], offered)
+	}
+}
+
+// cursorName stands in YAML for the name that is being typed.
+const cursorName = "forge_lsp_cursor"
+
+// suggestEntries offers the nodes or columns that the list with cursorName in it does not describe yet.
+func (c *context) suggestEntries(catalog plugin.Catalog, root jinja.Value, offered *plugin.Suggestions) {
+	namesIn := func(list jinja.Value) map[string]bool {
+		names := map[string]bool{}
+		for _, entry := range oneOrMore(list) {
+			names[textOf(field(entry, "name"))] = true
+		}
+		return names
+	}
+	columnsOf := func(entry jinja.Value, function jinja.Function, arguments ...jinja.Value) {
+		listed := namesIn(field(entry, "columns"))
+		if !listed[cursorName] {
+			return
+		}
+		_ = c.Within(func() { // what is cut off offers nothing
+			if r, is := function(jinja.Arguments{Positional: arguments}).(*relation); is && r.asset != nil {
+				for _, column := range r.asset.Columns {
+					if !listed[column.Name] && isPlain(column.Name) {
+						offered.Add(plugin.Suggestion{Text: column.Name, Detail: r.name.String(), Kind: plugin.SuggestColumn})
+					}
+				}
+			}
+		})
+	}
+	for source, table := range sourceTables(root) {
+		columnsOf(table, c.source, field(source, "name"), field(table, "name"))
+	}
+	for _, kind := range []string{"model", "seed", "snapshot"} {
+		for _, entry := range oneOrMore(field(root, kind+"s")) {
+			columnsOf(entry, c.ref, field(entry, "name"))
+		}
+		if listed := namesIn(field(root, kind+"s")); listed[cursorName] {
+			for name, detail := range c.arguments(catalog, "ref", c.own.name) {
+				if !listed[name] && strings.HasPrefix(detail, kind) {
+					offered.Add(plugin.Suggestion{Text: name, Detail: detail, Kind: plugin.SuggestRelation})
+				}
+			}
+		}
 	}
 }
 

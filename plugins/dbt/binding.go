@@ -24,6 +24,8 @@ type binding struct {
 	// queries and spelled are what a rename may have to change: the SQL, and the names that are in none.
 	queries []*query
 	spelled []facts.Reference
+	// relations are those that it builds, describes or names in a template.
+	relations []*relation
 	// fixed holds the places among those that must keep their text.
 	fixed []facts.Span
 	// quiet means that its diagnostics would not be for the user to act on, as the node is not built.

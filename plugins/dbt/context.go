@@ -38,6 +38,8 @@ type context struct {
 	skipped   []jinja.Value
 	// failed means that it has raised an error, so dbt would not have got to its SQL.
 	failed bool
+	// testing means that it is a test, which dbt only skips if a node is missing.
+	testing bool
 	// altered means that a hook may add columns.
 	altered bool
 }
@@ -98,7 +100,11 @@ func (c *context) carried(name facts.Name) any {
 
 // projects returns those in which a node is sought, in dbt's order.
 func (c *context) projects() []*project {
-	return slices.Compact(append([]*project{c.root, c.own}, c.packages.all()...))
+	first := []*project{c.root, c.own}
+	if flag := field(c.root.root, "flags", "require_ref_searches_node_package_before_root"); jinja.Truth(flag) && !isOff(flag) {
+		slices.Reverse(first)
+	}
+	return slices.Compact(append(first, c.packages.all()...))
 }
 
 func (c *context) packageNamed(name string) *project {

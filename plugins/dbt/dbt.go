@@ -33,6 +33,9 @@ func (Plugin) Found(source plugin.Source) plugin.Project {
 	return newProject(source.Path, readYAML(source.Text))
 }
 
+// Patterns implements plugin.Founder.
+func (Plugin) Patterns() []string { return []string{"**/*.{yml,yaml,csv}"} }
+
 // blockTags open a named block, as macro does.
 var blockTags = []string{"test", "data_test", "snapshot", "materialization", "docs"}
 
@@ -45,6 +48,8 @@ func (Plugin) Parse(source plugin.Source, _ plugin.Unit) plugin.Unit {
 		f.traits = traitsOf(f.template)
 	case ".md":
 		f.template = jinja.Parse(source.Text, "docs")
+	case ignoreFile:
+		f.traits = ignoreRules(source.Text)
 	case ".json":
 		f.traits = readCatalog(source.Text)
 	case ".yml", ".yaml":
@@ -92,7 +97,7 @@ func (f *file) In(given plugin.Setting, _ plugin.Unit) plugin.Unit {
 		placed.addProject()
 	case roleModel:
 		placed.addModels()
-	case roleQuery:
+	case roleTest, roleAnalysis:
 		placed.addQuery()
 	case roleSeed:
 		placed.addSeed()

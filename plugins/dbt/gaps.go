@@ -31,6 +31,7 @@ func (b *binding) render(run func(*context)) *context {
 		if r.asset != nil {
 			b.refer(b.asset(r.asset), r.at, facts.Read)
 			b.reads(b.asset(r.asset))
+			b.relations = append(b.relations, r)
 		}
 		b.reportMissing(c, r)
 	}
@@ -48,9 +49,11 @@ func (b *binding) render(run func(*context)) *context {
 
 func (b *binding) reportMissing(c *context, r *relation) {
 	switch {
-	case r.missing == "" || len(c.Guessed) > 0 || slices.ContainsFunc(c.projects(), func(p *project) bool { return c.declared(p.unreadable()) != nil }):
+	case r.missing == "" || len(c.Guessed) > 0 || c.unread || slices.ContainsFunc(c.projects(), func(p *project) bool { return c.declared(p.unreadable()) != nil }):
 	case c.incomplete:
 		b.report(r.at, facts.Hint, facts.UnresolvedRelation, r.missing+", unless it is in a package that is not installed")
+	case c.testing:
+		b.report(r.at, facts.Warning, facts.UnresolvedRelation, r.missing+", so dbt skips this test")
 	default:
 		b.report(r.at, facts.Error, facts.UnresolvedRelation, r.missing)
 	}
@@ -139,7 +142,6 @@ func (r *reach) relation(of *relation) {
 func (r *reach) call(call *jinja.Node) {
 	owner, name := call.Callee()
 	a, spelled := literals(call)
-	found := r.macroFor(owner, name)
 	switch {
 	case owner == "" && (name == "ref" || name == "source") && spelled:
 		r.relation(r.literalRelation(name, a))
@@ -148,12 +150,10 @@ func (r *reach) call(call *jinja.Node) {
 	case owner == "" && name == "var" && len(call.Args) > 1 && call.Args[1].Kind == jinja.Literal:
 		value, _ := varObject{r.context}.find(jinja.Arguments{Positional: []jinja.Value{call.Args[1].Value}})
 		r.Leaves(value, func(leaf jinja.Value) { r.text(textOf(leaf)) })
-	case name == "dispatch" && spelled:
-		found = r.dispatched(a.Text(0, "macro_name"), a.Text(1, "macro_namespace"))
 	case name == "get_columns_in_relation":
 		r.anyColumn = true
 	}
-	if found != nil {
+	if found := r.calledBy(call); found != nil {
 		r.code(found.Detail.(macro).template, found.Detail.(macro).block)
 	}
 }

@@ -76,11 +76,25 @@ func (c *context) callable(found *facts.Asset) jinja.Value {
 	return c.Macro(m.template, m.block)
 }
 
-var dispatchPrefixes = []string{"postgres__", "default__"}
+// dispatchPrefixes begin with the target's adapter, and the one that it builds on.
+func (c *context) dispatchPrefixes() []string {
+	switch c.target.adapter {
+	case "", "postgres":
+		return postgresPrefixes
+	case "redshift":
+		return append([]string{"redshift__"}, postgresPrefixes...)
+	case "databricks":
+		return []string{"databricks__", "spark__", "default__"}
+	default:
+		return []string{c.target.adapter + "__", "default__"}
+	}
+}
+
+var postgresPrefixes = []string{"postgres__", "default__"}
 
 // builtinMacro returns nil if dbt has none by that name that we know.
 func (c *context) builtinMacro(name string) jinja.Value {
-	for _, prefix := range dispatchPrefixes {
+	for _, prefix := range postgresPrefixes {
 		if plain, prefixed := strings.CutPrefix(name, prefix); prefixed && builtins()[plain].block != nil {
 			return c.Macro(builtins()[plain].template, builtins()[plain].block)
 		}
@@ -143,7 +157,7 @@ func (c *context) dispatched(name, namespace string) *facts.Asset {
 		if inPackage == "dbt" && builtins()[name].block != nil {
 			return nil
 		}
-		for _, prefix := range dispatchPrefixes {
+		for _, prefix := range c.dispatchPrefixes() {
 			if found := c.macroFor(inPackage, prefix+name); found != nil {
 				return found
 			}
@@ -183,7 +197,7 @@ func (f *file) addMacros() {
 			b.define(outline, m.block.Args[0].Span)
 			b.note(b.out.Subject, outline.Name.Local+m.shape())
 			c := b.newContext()
-			if b.calls(c, m.block.Body); runsSQL(m.block) && !f.installed() {
+			if b.calls(c, m.block.Body); !f.installed() && c.runsSQL(m.block) {
 				b.mayUse(c, m.block.Args[0].Span, "a macro that runs SQL of its own", false, m.block)
 			}
 		})
@@ -196,7 +210,7 @@ func (b *binding) unseenCallers(outline *facts.Asset) {
 	switch {
 	case strings.Contains(name, "__"), block.Name == "materialization", b.newContext().provided(name) != nil, builtins()[name].block != nil, strings.HasPrefix(name, "generate_"):
 		reason = "dbt, which calls macros by such names"
-	case runsSQL(block):
+	case !b.installed() && b.newContext().runsSQL(block):
 		reason = "dbt run-operation"
 	default:
 		return
@@ -204,12 +218,31 @@ func (b *binding) unseenCallers(outline *facts.Asset) {
 	b.gap(block.Args[0].Span, reason, []string{name})
 }
 
-func runsSQL(block *jinja.Node) (runs bool) {
-	jinja.Walk(block.Body, func(node *jinja.Node) {
-		_, name := node.Callee()
-		runs = runs || name == "run_query" || name == "statement" || name == "execute"
-	})
+// runsSQL follows the macros that one calls.
+func (c *context) runsSQL(block *jinja.Node) (runs bool) {
+	seen := map[*jinja.Node]bool{block: true}
+	for pending := []*jinja.Node{block}; len(pending) > 0 && !runs; pending = pending[1:] {
+		jinja.Walk(pending[0].Body, func(node *jinja.Node) {
+			_, name := node.Callee()
+			runs = runs || name == "run_query" || name == "statement" || name == "execute"
+			if called := c.calledBy(node); called != nil && !seen[called.Detail.(macro).block] {
+				pending = append(pending, called.Detail.(macro).block)
+				seen[pending[len(pending)-1]] = true
+			}
+		})
+	}
 	return runs
+}
+
+// calledBy returns the macro that a node calls or dispatches to, or nil.
+func (c *context) calledBy(node *jinja.Node) *facts.Asset {
+	owner, name := node.Callee()
+	if name == "" {
+		return nil
+	} else if a, spelled := literals(node); name == "dispatch" && spelled {
+		return c.dispatched(a.Text(0, "macro_name"), a.Text(1, "macro_namespace"))
+	}
+	return c.macroFor(owner, name)
 }
 
 // literals returns the arguments of a call, if they are all spelled out.

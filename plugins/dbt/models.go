@@ -39,7 +39,7 @@ func (f *file) addNode(n node, at facts.Span, job func(*binding, *facts.Asset)) 
 	}
 	f.add(plugin.Define, declares, func(b *binding) {
 		asset := new(*outline)
-		b.quiet = n.disabled
+		b.quiet, b.relations = n.disabled, []*relation{{name: asset.Name, asset: asset, of: built{node: n}, at: at}}
 		if b.define(asset, at, names...); n.rival != "" {
 			b.report(at, facts.Error, facts.DuplicateIdentity, n.rival+" has the name "+n.key()+" already")
 		}
@@ -72,7 +72,7 @@ func (b *binding) buildFrom(asset *facts.Asset, body []*jinja.Node) {
 
 // build binds a node's first run and, if it has another, an incremental one. That adds rows by the names of their columns.
 func (b *binding) build(asset *facts.Asset, render func(*context) jinja.String) *context {
-	of := asset.Detail.(built)
+	of, sure := asset.Detail.(built), true
 	run := func(incremental bool) (made *facts.Asset, c *context) {
 		c = b.render(func(c *context) {
 			c.node, c.incremental = of.node, incremental
@@ -86,8 +86,11 @@ func (b *binding) build(asset *facts.Asset, render func(*context) jinja.String) 
 				before, after = c.Concat(before, b.snapshotColumns(c)), "\n) AS snapshotted"
 			}
 			q := b.prepare(c, before, sql, after, facts.Span{})
+			sure = sure && b.sure(q)
 			if made = b.bind(q, asset.ID, nil); made != nil && !incremental {
-				asset.Columns, asset.Open = made.Columns, made.Open || !b.sure(q)
+				if asset.Columns, asset.Open = made.Columns, made.Open || !b.sure(q); !b.sure(q) {
+					asset.Columns = withoutRepeats(asset.Columns)
+				}
 			}
 			b.configUses(c, c.configured, asset)
 		})
@@ -100,9 +103,19 @@ func (b *binding) build(asset *facts.Asset, render func(*context) jinja.String) 
 		}
 	}
 	starred := slices.ContainsFunc(b.out.Symbols, func(s facts.Symbol) bool { return s.Parent == b.out.Subject && s.Namesake != columns.NoSlot })
+	of.guessed = !sure || starred && slices.ContainsFunc(c.relations, func(r *relation) bool { return r.of.guessed })
 	of.root, of.varies = b.root.folder, c.Branched || starred && slices.ContainsFunc(c.relations, func(r *relation) bool { return r.of.varies })
 	asset.Detail = of
 	return c
+}
+
+// withoutRepeats drops the columns that a stand-in has added a second time.
+func withoutRepeats(all []facts.Column) []facts.Column {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(all), func(column facts.Column) (repeated bool) {
+		repeated, seen[column.Name] = seen[column.Name], true
+		return repeated
+	})
 }
 
 // addLaterColumns keeps those that only an incremental run has, if the node is set to take them.
@@ -167,6 +180,7 @@ func (f *file) addQuery() {
 	f.add(plugin.Read, nil, func(b *binding) {
 		b.reportSyntax()
 		b.calls(b.render(func(c *context) {
+			c.testing = f.role == roleTest
 			sql := c.Render(f.template, f.template.Nodes)
 			if b.quiet = isOff(c.configured.Field("enabled")); lex.Next(sql.Text, 0).Kind != lex.End {
 				b.bind(b.prepare(c, jinja.String{}, sql, "", facts.Span{}), "", nil)

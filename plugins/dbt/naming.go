@@ -24,6 +24,8 @@ type node struct {
 	materialized  string
 	delimiter     string
 	disabled      bool
+	// unsureSchema and unsureAlias mean that a source's is not known, and is taken from its name.
+	unsureSchema, unsureAlias bool
 	// rival is the file that has its name already, and unbuilt means that no SQL outside dbt can read it.
 	rival   string
 	unbuilt bool
@@ -165,6 +167,7 @@ func (p *planner) sourceNode(m *member, prefix string, source, table jinja.Value
 		}
 		n.schema = stored(cmp.Or(c.setText(field(source, "schema")), n.source), quoting("schema"))
 		n.alias = stored(cmp.Or(c.setText(field(table, "identifier")), n.name), quoting("identifier"))
+		n.unsureSchema, n.unsureAlias = c.Unsure(c.expand(field(source, "schema"))) != nil, c.Unsure(c.expand(field(table, "identifier"))) != nil
 		n.disabled = isOff(c.setting("enabled"))
 	})
 	return n

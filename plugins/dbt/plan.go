@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/internal/jinja"
@@ -26,7 +28,9 @@ type scope struct {
 	// packages are the others that root can use, and incomplete means that it asks for one that is not there.
 	packages   list[*project]
 	incomplete bool
-	target     target
+	// unread means that a file which may define a node could not be read.
+	unread bool
+	target target
 	// foreign names the database that the SQL is for, unless that is PostgreSQL.
 	foreign string
 }
@@ -38,6 +42,7 @@ type member struct {
 	scope
 	files   []placedFile
 	catalog *catalog
+	ignored gitignore.Matcher // may be nil
 	// properties holds what YAML says of each node, by its name, and versions which file is which version of a model.
 	properties map[string]jinja.Value
 	versions   map[string]version
@@ -68,6 +73,11 @@ func (Plugin) Plan(files []plugin.Outline) plugin.Plan {
 		}
 	}
 	for _, f := range files {
+		if rules, is := f.Traits.(ignoreRules); is && p.members[path.Dir(f.Path)] != nil {
+			p.members[path.Dir(f.Path)].ignored = rules.matcher(path.Dir(f.Path))
+		}
+	}
+	for _, f := range files {
 		p.place(f)
 	}
 	for _, m := range p.ordered {
@@ -95,7 +105,7 @@ func (Plugin) Plan(files []plugin.Outline) plugin.Plan {
 
 // place gives a file to the innermost project that has a role for it.
 func (p *planner) place(f plugin.Outline) {
-	for folder := f.Path; folder != "." && folder != "/" && f.Traits != nil; {
+	for folder := f.Path; folder != "." && folder != "/"; {
 		folder = path.Dir(folder)
 		m := p.members[folder]
 		if m == nil {
@@ -104,6 +114,12 @@ func (p *planner) place(f plugin.Outline) {
 		role, holder := m.own.roleOf(f.Path)
 		if role == roleNone {
 			continue
+		}
+		if m.ignored != nil && holder.path != "" && m.ignored.Match(strings.Split(f.Path, "/"), false) {
+			return
+		} else if f.Traits == nil {
+			m.unread = true
+			return
 		}
 		m.files = append(m.files, placedFile{f, role, holder})
 		switch traits := f.Traits.(type) {
@@ -174,6 +190,7 @@ func (p *planner) findPackages(root *member) {
 	}
 	root.incomplete = root.incomplete || installed < wanted
 	for _, m := range used[1:] {
+		root.unread = root.unread || m.unread
 		root.packages = root.packages.with(m.own)
 	}
 }

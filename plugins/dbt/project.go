@@ -21,9 +21,11 @@ const (
 	roleProject
 	rolePackages
 	roleProfiles
+	roleIgnore
 	roleCatalog
 	roleModel // or snapshots
-	roleQuery // a singular test or an analysis
+	roleTest  // a singular one
+	roleAnalysis
 	roleSeed
 	roleMacros
 	roleProperties
@@ -84,9 +86,9 @@ func within(folder, name string) bool {
 	return folder == "." || strings.HasPrefix(name, folder) && (len(name) == len(folder) || name[len(folder)] == '/')
 }
 
-var topFiles = map[string]role{ProjectFile: roleProject, "packages.yml": rolePackages, "dependencies.yml": rolePackages, "profiles.yml": roleProfiles}
+var topFiles = map[string]role{ProjectFile: roleProject, "packages.yml": rolePackages, "dependencies.yml": rolePackages, "profiles.yml": roleProfiles, ignoreFile: roleIgnore}
 
-var sqlRoles = map[string]role{"model": roleModel, "snapshot": roleModel, "macro": roleMacros, "test": roleQuery, "analysis": roleQuery}
+var sqlRoles = map[string]role{"model": roleModel, "snapshot": roleModel, "macro": roleMacros, "test": roleTest, "analysis": roleAnalysis}
 
 // roleOf also returns the folder by which a file has its role.
 func (p *project) roleOf(file string) (role, sourceFolder) {
@@ -128,6 +130,8 @@ func (p *project) Reach(name string, folder bool) plugin.Reach {
 		return plugin.Needed
 	case !outside(p.target), !outside(p.packages), holder.holds == "fixture":
 		return plugin.Hidden
+	case role == roleSeed, folder && slices.ContainsFunc(p.sources, func(s sourceFolder) bool { return s.holds == "seed" && s.path != p.folder && within(s.path, name) }): // data is often kept out of git
+		return plugin.Needed
 	case folder && slices.ContainsFunc(p.sources, func(s sourceFolder) bool { return within(s.path, name) || within(name, s.path) }):
 		return plugin.Claimed
 	case !folder && role != roleNone:

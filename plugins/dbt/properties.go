@@ -110,6 +110,7 @@ func (f *file) addSource(n node, source, table jinja.Value) {
 		var r *relation
 		b.render(func(c *context) {
 			if r = c.sourced(of); r.asset != nil {
+				r.at = at
 				b.configUses(c, table, r.asset)
 				b.configUses(c, source, nil)
 				b.configUses(c, field(source, "config"), nil)
@@ -117,8 +118,26 @@ func (f *file) addSource(n node, source, table jinja.Value) {
 		})
 		if r != nil && r.asset != nil {
 			b.describe(r, table, false)
+			b.otherMeanings(r, at)
 		}
 	})
+}
+
+// otherMeanings leaves a gap if a source may be another relation than the one that it is taken for.
+func (b *binding) otherMeanings(source *relation, at facts.Span) {
+	names := []string{source.of.alias, facts.ColumnsOf(source.of.alias)}
+	ofAnotherProject := func(model plugin.Answer) bool {
+		of, _ := model.Asset.Detail.(built)
+		return !slices.ContainsFunc(b.newContext().projects(), func(p *project) bool { return strings.HasPrefix(of.fqn, p.name+"/") })
+	}
+	switch {
+	case source.of.unsureAlias:
+		b.out.Gaps = append(b.out.Gaps, facts.Gap{Span: at, Reason: "a source whose identifier is not known", Names: []string{facts.AnyName}, Dynamic: true})
+	case source.of.unsureSchema:
+		b.gap(at, "a source whose schema is not known", names)
+	case source.asset.Kind == facts.External && slices.ContainsFunc(b.env.Declared(facts.Name{Space: facts.Node, Local: source.of.alias}), ofAnotherProject):
+		b.gap(at, "a source that may be a model of another project", names)
+	}
 }
 
 func storedColumn(entry jinja.Value) string {
@@ -173,6 +192,7 @@ func (b *binding) describeNode(entry jinja.Value) {
 // describe binds what an entry says of a relation and its columns. If lenient, it may list columns that the relation lacks.
 func (b *binding) describe(r *relation, entry jinja.Value, lenient bool) {
 	outside := r.asset.Kind == facts.External
+	b.relations = append(b.relations, r)
 	mention := func(c *context, slot columns.Slot, described jinja.Value, status columns.Status) {
 		at, access := placeOf(field(described, "name")), facts.Describe
 		if testsOf(described) != nil {

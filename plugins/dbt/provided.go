@@ -2,8 +2,6 @@ package dbt
 
 import (
 	"cmp"
-	"crypto/md5"
-	"encoding/hex"
 	"path"
 	"strings"
 
@@ -52,9 +50,14 @@ func (c *context) provided(name string) jinja.Value {
 		return jinja.Function(func(a jinja.Arguments) jinja.Value { return c.existing(a.Get(0, "relation", nil)) })
 	case "get_columns_in_relation":
 		return jinja.Function(c.columnsIn)
-	case "run_query", "statement", "load_result", "get_columns_in_query":
+	case "statement": // it puts nothing out
+		return jinja.Function(func(a jinja.Arguments) jinja.Value {
+			c.Call(c.Unknown(name+needsDatabase), a)
+			return jinja.String{}
+		})
+	case "run_query", "load_result", "get_columns_in_query":
 		return c.Unknown(name + needsDatabase)
-	case "graph", "modules", "run_started_at", "invocation_id", "invocation_args_dict", "selected_resources", "thread_id", "results", "schemas", "fromjson", "fromyaml", "toyaml":
+	case "graph", "run_started_at", "invocation_id", "selected_resources", "thread_id", "results", "schemas", "toyaml":
 		return c.Unknown(name + ", which is known only when dbt runs")
 	}
 	if attribute := c.attributesOf(name); attribute != nil {
@@ -80,15 +83,10 @@ func (c *context) attributesOf(name string) func(string) jinja.Value {
 		return c.targetAttribute
 	case "model":
 		return c.modelAttribute
-	case "flags":
-		return func(name string) jinja.Value {
-			if name == "FULL_REFRESH" {
-				return !c.isIncremental()
-			} else if name == "WHICH" {
-				return jinja.Plain("run")
-			}
-			return c.Unknown("a flag of the command")
-		}
+	case "flags", "invocation_args_dict":
+		return c.flag
+	case "modules":
+		return c.module
 	case "exceptions":
 		return func(name string) jinja.Value {
 			return jinja.Function(func(jinja.Arguments) jinja.Value {
@@ -101,55 +99,29 @@ func (c *context) attributesOf(name string) func(string) jinja.Value {
 	}
 }
 
-func (c *context) utility(name string) jinja.Value {
-	var apply jinja.Function
-	switch name {
-	case "tojson":
-		apply = func(a jinja.Arguments) jinja.Value { return c.JSON(a.Get(0, "value", nil)) }
-	case "render":
-		apply = func(a jinja.Arguments) jinja.Value { return c.rendered(c.Show(a.Get(0, "string", nil))) }
-	case "set", "set_strict":
-		apply = func(a jinja.Arguments) jinja.Value {
-			return c.Apply("unique", a.Get(0, "value", jinja.NewList()), jinja.Arguments{Positional: []jinja.Value{true}})
-		}
-	case "zip", "zip_strict":
-		apply = c.zip
-	case "local_md5":
-		apply = func(a jinja.Arguments) jinja.Value {
-			if unknown := c.Unsure(a.Positional...); unknown != nil {
-				return unknown
-			}
-			c.Charge(len(a.Text(0, "value")))
-			sum := md5.Sum([]byte(a.Text(0, "value")))
-			return jinja.Plain(hex.EncodeToString(sum[:]))
-		}
+// flag answers as for a plain dbt build.
+func (c *context) flag(name string) jinja.Value {
+	switch strings.ToLower(name) {
+	case "full_refresh":
+		return !c.isIncremental()
+	case "which":
+		c.Vary()
+		return jinja.Plain("build")
+	case "empty":
+		c.Vary()
+		return false
 	default:
-		return nil
+		return c.Unknown("a flag of the command")
 	}
-	return apply
-}
-
-func (c *context) zip(a jinja.Arguments) jinja.Value {
-	rows := jinja.NewList()
-	for n, argument := range a.Positional {
-		items, unknown := c.Items(argument)
-		if unknown != nil {
-			return c.Unknown(unknown.Reason, a.Positional...)
-		}
-		for i := 0; n == 0 && i < len(items); i++ {
-			rows.Items = append(rows.Items, &jinja.List{Tuple: true})
-		}
-		rows.Items = rows.Items[:min(len(rows.Items), len(items))]
-		for i, row := range rows.Items {
-			row.(*jinja.List).Items = append(row.(*jinja.List).Items, items[i])
-		}
-	}
-	return rows
 }
 
 // isIncremental is false for any model that is not incremental. One that is gets rendered once for each answer.
 func (c *context) isIncremental() bool {
-	c.branches = c.branches || c.node.kind == "model" && c.node.materialized != "view" && c.node.materialized != "table" && c.node.materialized != "ephemeral"
+	if c.node.kind == "model" && c.node.materialized != "view" && c.node.materialized != "table" && c.node.materialized != "ephemeral" {
+		c.branches = true
+	} else {
+		c.Vary() // it may be incremental for another target
+	}
 	return c.incremental
 }
 
@@ -170,10 +142,18 @@ func (c *context) doc(a jinja.Arguments) jinja.Value {
 	return jinja.String{}
 }
 
+// adapterType is only assumed if no profile is at hand.
+func (c *context) adapterType() jinja.Value {
+	if c.target.adapter == "" {
+		c.Vary()
+	}
+	return jinja.Plain(cmp.Or(c.target.adapter, "postgres"))
+}
+
 func (c *context) targetAttribute(name string) jinja.Value {
 	switch name {
 	case "type":
-		return jinja.Plain("postgres")
+		return c.adapterType()
 	case "name":
 		c.Vary()
 		return jinja.Plain(c.target.name)

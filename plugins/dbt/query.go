@@ -144,6 +144,7 @@ func (b *binding) bind(q *query, makes columns.AssetID, adjust func(*facts.Facts
 			}
 		}
 		mapped.Move(found, moved(func(span facts.Span) facts.Span { return b.placeName(q, span) }), moved(q.Outward))
+		b.reportUncatalogued(q, found)
 		if blurStandIns(found); adjust != nil {
 			adjust(found)
 		}
@@ -155,12 +156,29 @@ func (b *binding) bind(q *query, makes columns.AssetID, adjust func(*facts.Facts
 	return made
 }
 
+// reportUncatalogued only warns, as the catalog may be out of date.
+func (b *binding) reportUncatalogued(q *query, found *facts.Facts) {
+	for _, r := range found.References {
+		if column := found.Symbols[r.Symbol]; r.Status == columns.Inferred && column.Kind == facts.ColumnSymbol && b.trusts(q, facts.UnresolvedColumn, r.Span) {
+			for _, source := range q.context.relations {
+				if source.asset != nil && source.asset.ID == column.ID.Asset && source.asset.Kind == facts.External && source.asset.Columns != nil {
+					b.report(r.Span, facts.Warning, facts.UnresolvedColumn, "catalog.json has no column "+quoted(column.Name)+" in "+source.name.String()+"; if it is new, run dbt docs generate")
+					break
+				}
+			}
+		}
+	}
+}
+
 // sure reports whether the SQL is what dbt would run, but for single values.
 func (b *binding) sure(q *query) bool {
 	return q.extent <= oneValue && len(q.context.Guessed) == 0 && !q.context.failed && (b.template == nil || len(b.template.Problems) == 0)
 }
 
 func (b *binding) trusts(q *query, code facts.Code, at facts.Span) bool {
+	if code == facts.AmbiguousColumn && slices.ContainsFunc(q.context.relations, func(r *relation) bool { return r.of.guessed }) {
+		return false
+	}
 	traits, _ := b.traits.(templateTraits)
 	return b.sure(q) && b.foreign == "" && (!traits.foreign || b.target.adapter != "") && (code != facts.Syntax || !q.BesideHole(at))
 }

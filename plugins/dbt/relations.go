@@ -15,6 +15,8 @@ type built struct {
 	node
 	// documented holds the columns that YAML lists for a source, each ended by a NUL.
 	documented string
+	// guessed means that some of its columns may not be there.
+	guessed bool
 	// varies means that it may have other columns under other variables or targets than those of the project in the folder root.
 	varies bool
 	root   string
@@ -129,7 +131,7 @@ func (c *context) sourced(of built) *relation {
 	} else if len(answers) == 0 {
 		r.asset = &facts.Asset{ID: r.name.ExternalID(c.env.Database()), Name: r.name, Kind: facts.External, Open: true}
 		if listed := c.inCatalog(of); listed != nil {
-			r.asset.Columns, r.asset.Open = listed.Columns, false
+			r.asset.Columns = listed.Columns // it stays open, as the catalog may be out of date
 		}
 	}
 	return r
@@ -266,7 +268,7 @@ func (c *context) adapter(name string) jinja.Value {
 	case "dispatch":
 		method = c.dispatch
 	case "type":
-		method = constant(jinja.Plain("postgres"))
+		method = func(jinja.Arguments) jinja.Value { return c.adapterType() }
 	case "quote":
 		method = func(a jinja.Arguments) jinja.Value {
 			return c.Concat(jinja.Plain(`"`), a.Get(0, "identifier", nil), jinja.Plain(`"`))
@@ -315,7 +317,7 @@ func (c *context) answers(documented bool) map[facts.Name][]plugin.Answer {
 			continue
 		}
 		asset := r.asset
-		if documented && asset.Kind == facts.External && asset.Open {
+		if documented && asset.Kind == facts.External && asset.Columns == nil {
 			asset = asset.Opened()
 			for name := range strings.FieldsFuncSeq(r.of.documented, func(r rune) bool { return r == 0 }) {
 				asset.Columns = append(asset.Columns, plainColumn(name))

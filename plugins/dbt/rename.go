@@ -7,6 +7,7 @@ import (
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
+	"forge-lsp/columns"
 	"forge-lsp/internal/pgsql"
 	"forge-lsp/internal/pgsql/mapped"
 )
@@ -40,7 +41,7 @@ func (f *file) Rename(at plugin.Cursor, _ int, renaming plugin.Renaming) (all pl
 	for i, each := range f.steps {
 		catalog := at.See(i, each.Phase)
 		b := each.Binder.(*step).run(catalog)
-		err = cmp.Or(err, b.renameSpelled(renaming, &all))
+		err = cmp.Or(err, b.renameRelations(renaming), b.renameSpelled(renaming, &all))
 		made := make([]edits, len(b.queries))
 		for n, q := range b.queries {
 			made[n] = edits{}
@@ -61,16 +62,21 @@ func isPlain(text string) bool {
 
 const needsQuotes = "%s would need quotes, which a template or YAML may read otherwise; choose a name that needs none"
 
-func (b *binding) renameSpelled(renaming plugin.Renaming, all *plugin.Rewrite) error {
-	for i, symbol := range b.out.Symbols {
-		if _, renamed := renaming.Stored[symbol.ID]; renamed && symbol.Kind == facts.AssetSymbol {
-			if b.out.Subject >= 0 && int(b.out.Subject) == i {
-				return plugin.Refuse(symbol.Definition, "dbt names %s after its file and its settings; change those", symbol.Name)
-			} else if b.yaml != nil && b.role == roleProperties && slices.ContainsFunc(b.nodes.all(), func(n node) bool { return n.kind == "source" && n.relation().String() == symbol.Name }) {
-				return plugin.Refuse(facts.Span{}, "a dbt source names %s; give it an identifier, and change that", symbol.Name)
-			}
+// renameRelations refuses, as dbt takes their names from files and settings.
+func (b *binding) renameRelations(renaming plugin.Renaming) error {
+	for _, r := range b.relations {
+		switch _, renamed := renaming.Stored[columns.ID{Asset: r.asset.ID}]; {
+		case !renamed:
+		case r.of.kind == "source":
+			return plugin.Refuse(r.at, "a dbt source names %s; give it an identifier, and change that", r.name)
+		default:
+			return plugin.Refuse(r.at, "dbt names %s after its file and its settings; change those", r.name)
 		}
 	}
+	return nil
+}
+
+func (b *binding) renameSpelled(renaming plugin.Renaming, all *plugin.Rewrite) error {
 	for _, r := range b.spelled {
 		symbol := b.out.Symbols[r.Symbol]
 		switch _, renamed := renaming.Stored[symbol.ID]; {

@@ -42,7 +42,7 @@ func (b *binding) test(of *relation, entry, column, test jinja.Value) {
 	}
 	defer func(quiet bool) { b.quiet = quiet }(b.quiet)
 	b.render(func(c *context) {
-		c.At = placeOf(name)
+		c.At, c.testing = placeOf(name), true
 		b.quiet = b.quiet || isOff(c.expand(config("enabled"))) || of.of.varies
 		model := c.use(&relation{name: of.name, asset: of.asset, of: of.of}, nil)
 		model.at = of.at
@@ -60,7 +60,7 @@ func (b *binding) test(of *relation, entry, column, test jinja.Value) {
 		}
 		b.testArguments(c, a.Named, given, testSettings)
 		b.testArguments(c, a.Named, field(given, "arguments"), nil)
-		sql := c.Show(c.Call(b.testMacro(c, name), a))
+		sql := c.Show(either(c.Call(b.testMacro(c, name), a), jinja.String{}))
 		if lex.Next(sql.Text, 0).Kind != lex.End {
 			b.bind(b.prepare(c, jinja.Plain("SELECT FROM (\n"), sql, "\n) AS test", c.At), "", as(facts.Check))
 		}

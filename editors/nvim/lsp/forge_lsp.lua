@@ -2,7 +2,7 @@
 return {
   cmd = { 'forge-lsp', 'serve' },
   filetypes = { 'sql', 'json', 'xsd' },
-  root_markers = { 'forge-lsp.toml', '.git' },
+  root_markers = { 'forge-lsp.toml', '.git', 'dbt_project.yml' },
   commands = {
     -- What a code lens runs.
     ['forge-lsp.showDependents'] = function(command, context)

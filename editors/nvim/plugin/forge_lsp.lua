@@ -5,7 +5,7 @@ vim.g.loaded_forge_lsp = true
 
 vim.api.nvim_create_autocmd({ 'BufReadPost', 'BufNewFile' }, {
   group = vim.api.nvim_create_augroup('forge_lsp', {}),
-  desc = "Attach to the files of the user's forge-lsp plugins",
+  desc = "Attach to the files of the user's forge-lsp plugins, and of dbt projects",
   callback = function(event)
     require('forge_lsp.plugins').attach(event.buf)
   end,

@@ -14,10 +14,14 @@ export const documentSelector = [
 // The server registers these itself, once it runs.
 let pluginSelector: vscode.DocumentFilter[] = [];
 
-/** Takes the globs of the user's plugins, which count from a workspace folder. */
-export function setPluginFiles(globs: string[]): void {
+/** Takes the globs of the user's plugins, which count from a workspace folder, and adds the files of dbt projects. */
+export async function setPluginFiles(globs: string[]): Promise<void> {
   const folders = vscode.workspace.workspaceFolders ?? [];
-  pluginSelector = folders.flatMap((folder) => globs.map((glob) => ({ scheme: "file", pattern: new vscode.RelativePattern(folder, glob) })));
+  const projects = await vscode.workspace.findFiles("**/dbt_project.yml", "**/{node_modules,dbt_packages}/**");
+  pluginSelector = [
+    ...folders.flatMap((folder) => globs.map((glob) => new vscode.RelativePattern(folder, glob))),
+    ...projects.map((file) => new vscode.RelativePattern(vscode.Uri.joinPath(file, ".."), "**/*.{yml,yaml,csv}")),
+  ].map((pattern) => ({ scheme: "file", pattern }));
 }
 
 function isForPlugin(document: vscode.TextDocument): boolean {

@@ -44,7 +44,7 @@ function followDocuments(server: Server, extensionPath: string): vscode.Disposab
   };
   const askForPlugins = async () => {
     try {
-      setPluginFiles(vscode.workspace.isTrusted ? await findPluginFiles(extensionPath) : []);
+      await setPluginFiles(vscode.workspace.isTrusted ? await findPluginFiles(extensionPath) : []);
       look();
     } catch (error) {
       server.log.warn(`The plugins cannot be listed: ${reasonOf(error)}`);

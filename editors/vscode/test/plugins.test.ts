@@ -13,6 +13,12 @@ files = ["**/*.py", "app/**"]
 
 const files = { "app/fares.py": 'import psycopg\n\ncur.execute("SELECT fare_cents FROM raw.trip")\n' };
 
+const dbtFiles = {
+  "shop/dbt_project.yml": "name: shop\n",
+  "shop/models/sums.sql": "select 1 as total\n",
+  "shop/models/schema.yml": "models:\n  - name: sums\n    columns:\n      - name: total\n",
+};
+
 describe("a plugin's files", { skip }, () => {
   const code = new Workbench();
   before(() => code.launch({ files, userSettings }));
@@ -28,5 +34,19 @@ describe("a plugin's files", { skip }, () => {
     await code.goTo("app/fares.py", "SELECT |fare_cents");
     await code.page.keyboard.type("xy");
     await code.hover('column "xyfare_cents" does not exist');
+  });
+});
+
+describe("a dbt project's YAML", { skip }, () => {
+  const code = new Workbench();
+  before(() => code.launch({ files: dbtFiles }));
+  after(() => code.stop());
+
+  code.test("it starts the server, and has hover and diagnostics as it is typed", async () => {
+    await code.goTo("shop/models/schema.yml", "name: |total");
+    await code.hover("dbt.sums.total");
+    await code.page.keyboard.press("Escape");
+    await code.page.keyboard.type("xy");
+    await code.hover('column "xytotal" does not exist');
   });
 });

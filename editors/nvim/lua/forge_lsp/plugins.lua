@@ -1,4 +1,4 @@
--- Attaches the server to the files that the user's plugins read. Neovim cannot be asked for those over the protocol.
+-- Attaches the server to the files that the user's plugins read, and those of dbt projects. Neovim cannot be asked for those over the protocol.
 
 local M = {}
 
@@ -10,15 +10,29 @@ local globs
 ---@type integer[]
 local waiting = {}
 
+---Other plugins give dbt's SQL a file type of its own.
+local dbt_extensions = { sql = true, yml = true, yaml = true, csv = true }
+
+---@param buffer integer
+---@return boolean
+local function is_for_dbt(buffer)
+  local extension = vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buffer), ':e')
+  return dbt_extensions[extension] and vim.fs.root(buffer, 'dbt_project.yml') ~= nil or false
+end
+
 ---@param buffer integer
 local function attach_if_claimed(buffer)
-  if #globs == 0 or not vim.api.nvim_buf_is_loaded(buffer) or vim.bo[buffer].buftype ~= '' then
+  if not vim.api.nvim_buf_is_loaded(buffer) or vim.bo[buffer].buftype ~= '' then
+    return
+  end
+  local for_dbt = is_for_dbt(buffer)
+  if #globs == 0 and not for_dbt then
     return
   end
   local config = vim.deepcopy(vim.lsp.config.forge_lsp)
   local function start(root)
     local path = root and vim.fs.relpath(root, vim.api.nvim_buf_get_name(buffer))
-    if path and vim.iter(globs):any(function(glob) return glob:match(path) ~= nil end) then
+    if path and (for_dbt or vim.iter(globs):any(function(glob) return glob:match(path) ~= nil end)) then
       config.root_dir = root
       vim.lsp.start(config, { bufnr = buffer, reuse_client = config.reuse_client })
     end
