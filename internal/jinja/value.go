@@ -88,8 +88,18 @@ func (d *Dict) Get(key Value) (Value, bool) {
 
 // Field returns the value of a string key, or nil. d may be nil.
 func (d *Dict) Field(key string) Value {
-	value, _ := d.Get(Plain(key))
+	value, _ := d.named(key)
 	return value
+}
+
+// named is Get for a string, and allocates nothing.
+func (d *Dict) named(key string) (Value, bool) {
+	if d != nil {
+		if i, present := d.index[key]; present {
+			return d.Values[i], true
+		}
+	}
+	return nil, false
 }
 
 // Set gives a key a value.
@@ -143,7 +153,7 @@ func (a Arguments) Get(position int, name string, fallback Value) Value {
 	if position >= 0 && position < len(a.Positional) {
 		return a.Positional[position]
 	}
-	if value, given := a.Named.Get(Plain(name)); given {
+	if value, given := a.Named.named(name); given {
 		return value
 	}
 	return fallback

@@ -128,6 +128,8 @@ func (b *binding) reads(asset columns.Slot) {
 // merge takes in the symbols, references, derivations and gaps of a query.
 func (b *binding) merge(found *facts.Facts) {
 	again := len(b.out.Derivations) > 0
+	b.out.Symbols, b.out.References = slices.Grow(b.out.Symbols, len(found.Symbols)), slices.Grow(b.out.References, len(found.References))
+	b.out.Derivations = slices.Grow(b.out.Derivations, len(found.Derivations))
 	slots := b.mergeSymbols(found.Symbols, again)
 	for _, r := range found.References {
 		r.Symbol, r.Operation = slots[r.Symbol], 0

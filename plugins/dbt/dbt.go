@@ -40,12 +40,13 @@ func (Plugin) Patterns() []string { return []string{"**/*.{yml,yaml,csv}"} }
 var blockTags = []string{"test", "data_test", "snapshot", "materialization", "docs"}
 
 // Parse implements plugin.Plugin. What a file is for shows only in its setting.
-func (Plugin) Parse(source plugin.Source, _ plugin.Unit) plugin.Unit {
+func (Plugin) Parse(source plugin.Source, previous plugin.Unit) plugin.Unit {
 	f := &file{Source: source, traits: templateTraits{}}
 	switch extensionOf(source.Path) {
 	case ".sql":
 		f.template = jinja.Parse(source.Text, blockTags...)
 		f.traits = traitsOf(f.template)
+		f.keepMacros(previous)
 	case ".md":
 		f.template = jinja.Parse(source.Text, "docs")
 	case ignoreFile:
@@ -76,6 +77,8 @@ type file struct {
 	plugin.Source
 	setting
 	template *jinja.Template
+	// macros holds each by its text.
+	macros   map[string]macro
 	yaml     *document
 	traits   plugin.Traits
 	silences []mapped.Silence

@@ -1,6 +1,7 @@
 package dbt
 
 import (
+	"cmp"
 	_ "embed"
 	"slices"
 	"strconv"
@@ -41,11 +42,13 @@ func blocksIn(template *jinja.Template, tags ...string) (blocks []*jinja.Node) {
 	return blocks
 }
 
+var macroTags = []string{"macro", "test", "data_test", "materialization"}
+
 var macroPrefixes = map[string]string{"test": "test_", "data_test": "test_", "materialization": "materialization_"}
 
 func macrosIn(owner *project, file string, template *jinja.Template) (outlines []*facts.Asset) {
 	count := map[string]int{}
-	for _, block := range blocksIn(template, "macro", "test", "data_test", "materialization") {
+	for _, block := range blocksIn(template, macroTags...) {
 		name := macroPrefixes[block.Name] + block.Args[0].Name
 		count[name]++
 		id := columns.AssetID(file + "\x00macro " + name + "\x00" + strconv.Itoa(count[name]))
@@ -183,17 +186,33 @@ func (m macro) signature() (parameters []string) {
 
 func (m macro) shape() string { return "(" + strings.Join(m.signature(), ", ") + ")" }
 
+// keepMacros takes over those that an edit has left alone, so that their callers are not rendered again.
+func (f *file) keepMacros(previous plugin.Unit) {
+	var kept map[string]macro
+	if before, is := previous.(*file); is {
+		kept = before.macros
+	}
+	for _, block := range blocksIn(f.template, macroTags...) {
+		if f.macros == nil {
+			f.macros = map[string]macro{}
+		}
+		text := block.Span.Of(f.Text)
+		f.macros[text] = cmp.Or(kept[text], macro{f.template, block})
+	}
+}
+
 func (f *file) addMacros() {
 	outlines := macrosIn(f.own, f.Path, f.template)
 	f.add(plugin.Read, nil, func(b *binding) {
 		b.reportSyntax()
-		for _, outline := range outlines {
-			b.unseenCallers(outline)
+		for i, block := range blocksIn(f.template, macroTags...) {
+			b.unseenCallers(outlines[i].Name.Local, block)
 		}
 	})
 	for _, outline := range outlines {
+		m := outline.Detail.(macro)
+		outline.Detail = f.macros[m.block.Span.Of(f.Text)]
 		f.add(plugin.Define, []plugin.Declaration{{Name: outline.Name, Outline: outline}}, func(b *binding) {
-			m := outline.Detail.(macro)
 			b.define(outline, m.block.Args[0].Span)
 			b.note(b.out.Subject, outline.Name.Local+m.shape())
 			c := b.newContext()
@@ -205,8 +224,8 @@ func (f *file) addMacros() {
 }
 
 // unseenCallers leaves a gap for a macro that dbt, a package or an operator may call with no file saying so.
-func (b *binding) unseenCallers(outline *facts.Asset) {
-	name, block, reason := outline.Name.Local, outline.Detail.(macro).block, ""
+func (b *binding) unseenCallers(name string, block *jinja.Node) {
+	var reason string
 	switch {
 	case strings.Contains(name, "__"), block.Name == "materialization", b.newContext().provided(name) != nil, builtins()[name].block != nil, strings.HasPrefix(name, "generate_"):
 		reason = "dbt, which calls macros by such names"

@@ -52,23 +52,35 @@ type version struct {
 	config        jinja.Value
 }
 
-func (m *member) takeProperties(properties *document) {
-	for _, section := range []string{"models", "seeds", "snapshots"} {
-		for _, entry := range oneOrMore(field(properties.root, section)) {
-			name, latest := textOf(field(entry, "name")), textOf(field(entry, "latest_version"))
-			m.properties[name] = entry
-			versions := oneOrMore(field(entry, "versions"))
-			for i := 0; field(entry, "latest_version") == nil && i < len(versions); i++ {
-				if number := textOf(field(versions[i], "v")); latest == "" || isLater(number, latest) {
-					latest = number
-				}
+// namingEntries returns the entries of a YAML file that may bear on a node's names.
+func namingEntries(root jinja.Value) (found []jinja.Value) {
+	for _, section := range nodeSections {
+		for _, entry := range oneOrMore(field(root, section)) {
+			if field(entry, "config") != nil || field(entry, "versions") != nil {
+				found = append(found, entry)
 			}
-			for _, each := range versions {
-				number := textOf(field(each, "v"))
-				v := version{name, number, number == latest, field(each, "config")}
-				if m.versions[cmp.Or(textOf(field(each, "defined_in")), name+"_v"+number)] = v; v.latest && field(each, "defined_in") == nil {
-					m.versions[name] = v
-				}
+		}
+	}
+	return found
+}
+
+var nodeSections = []string{"models", "seeds", "snapshots"}
+
+func (m *member) takeProperties(properties *document) {
+	for _, entry := range properties.naming {
+		name, latest := textOf(field(entry, "name")), textOf(field(entry, "latest_version"))
+		m.configs[name] = dictOf(field(entry, "config"))
+		versions := oneOrMore(field(entry, "versions"))
+		for i := 0; field(entry, "latest_version") == nil && i < len(versions); i++ {
+			if number := textOf(field(versions[i], "v")); latest == "" || isLater(number, latest) {
+				latest = number
+			}
+		}
+		for _, each := range versions {
+			number := textOf(field(each, "v"))
+			v := version{name, number, number == latest, field(each, "config")}
+			if m.versions[cmp.Or(textOf(field(each, "defined_in")), name+"_v"+number)] = v; v.latest && field(each, "defined_in") == nil {
+				m.versions[name] = v
 			}
 		}
 	}
@@ -91,7 +103,8 @@ func (p *planner) nodesIn(m *member, f placedFile) (nodes []node) {
 	case f.role == roleProperties:
 		root := f.Traits.(*document).root
 		for source, table := range sourceTables(root) {
-			nodes = append(nodes, p.sourceNode(m, prefix, source, table))
+			asked := question{fqn: prefix, inner: dictOf(table), outer: dictOf(source)}
+			nodes = append(nodes, m.answer(asked, func() node { return p.sourceNode(m, prefix, source, table) }))
 		}
 		for _, entry := range snapshotsIn(root) {
 			name := textOf(field(entry, "name"))
@@ -115,14 +128,19 @@ func (p *planner) nodesIn(m *member, f placedFile) (nodes []node) {
 
 // named fills in what a node's settings decide. calls is the template that calls config.
 func (p *planner) named(m *member, n node, calls string, ofVersion jinja.Value) node {
+	asked := question{n.kind, n.fqn, n.version, n.latest, calls, dictOf(ofVersion), m.configs[n.name]}
+	return m.answer(asked, func() node { return p.workOut(m, n, asked) })
+}
+
+func (p *planner) workOut(m *member, n node, asked question) node {
 	n.id = n.kind + "." + m.own.name + "." + n.key()
 	n.schema, n.alias = m.target.schema, n.name
 	c := newContext(m.scope, p, nil)
-	c.node, c.described = n, []jinja.Value{ofVersion, field(m.properties[n.name], "config")}
+	c.node, c.described = n, []jinja.Value{asked.inner, asked.outer}
 	// A template that is cut off keeps the usual names. Binding it says so.
 	_ = c.Within(func() {
-		if calls != "" {
-			template := jinja.Parse(calls)
+		if asked.calls != "" {
+			template := jinja.Parse(asked.calls)
 			c.Render(template, template.Nodes)
 		}
 		n.disabled, n.materialized, n.delimiter = isOff(c.setting("enabled")), c.sureText(c.setting("materialized")), c.sureText(c.setting("delimiter"))

@@ -43,9 +43,11 @@ type member struct {
 	files   []placedFile
 	catalog *catalog
 	ignored gitignore.Matcher // may be nil
-	// properties holds what YAML says of each node, by its name, and versions which file is which version of a model.
-	properties map[string]jinja.Value
-	versions   map[string]version
+	// configs holds the settings that YAML gives each node, by its name, and versions which file is which version of a model.
+	configs  map[string]*jinja.Dict
+	versions map[string]version
+	// recalled holds the names of the last plan, and named those of this one.
+	recalled, named map[question]*node
 }
 
 type placedFile struct {
@@ -59,6 +61,7 @@ type planner struct {
 	members  map[string]*member
 	ordered  []*member
 	declared map[facts.Name][]plugin.Answer
+	macros   []*jinja.Template
 }
 
 func (p *planner) Declared(name facts.Name) []plugin.Answer { return p.declared[name] }
@@ -68,7 +71,7 @@ func (Plugin) Plan(files []plugin.Outline) plugin.Plan {
 	p := planner{members: map[string]*member{}, declared: map[facts.Name][]plugin.Answer{}}
 	for _, f := range files {
 		if found, is := f.Traits.(*project); is {
-			m := &member{scope: scope{own: found, root: found}, properties: map[string]jinja.Value{}, versions: map[string]version{}}
+			m := &member{scope: scope{own: found, root: found}, configs: map[string]*jinja.Dict{}, versions: map[string]version{}}
 			p.members[found.folder], p.ordered = m, append(p.ordered, m)
 		}
 	}
@@ -125,6 +128,7 @@ func (p *planner) place(f plugin.Outline) {
 		switch traits := f.Traits.(type) {
 		case templateTraits:
 			if role == roleMacros && traits.withBlocks != nil && !f.Guest {
+				p.macros = append(p.macros, traits.withBlocks)
 				for _, outline := range macrosIn(m.own, f.Path, traits.withBlocks) {
 					p.declared[outline.Name] = append(p.declared[outline.Name], plugin.Answer{Asset: outline})
 				}
@@ -233,17 +237,23 @@ func (p *planner) schemaInCatalog(root *member) string {
 // nodesOf returns those of each file. A node that is disabled gives its names up to one that is not.
 func (p *planner) nodesOf(m *member) []list[node] {
 	each := make([][]node, len(m.files))
-	for i, f := range m.files {
-		each[i] = p.nodesIn(m, f)
-	}
-	names, relations := map[string]string{}, map[facts.Name]bool{}
+	p.recalling(m, func() {
+		for i, f := range m.files {
+			each[i] = p.nodesIn(m, f)
+		}
+	})
+	names, relations := make(map[string]string, len(m.named)), make(map[facts.Name]bool, len(m.named))
 	for _, disabled := range []bool{false, true} {
 		for i, nodes := range each {
 			for j := range nodes {
 				if n := &nodes[j]; n.disabled == disabled && !m.files[i].Guest {
-					n.rival, n.unbuilt = names[n.key()], n.materialized == "ephemeral" || disabled && relations[n.relation()]
-					names[n.key()] = cmp.Or(n.rival, m.files[i].Path)
-					relations[n.relation()] = relations[n.relation()] || n.kind != "source"
+					key := n.key()
+					if n.rival, n.unbuilt = names[key], n.materialized == "ephemeral" || disabled && relations[n.relation()]; n.rival == "" {
+						names[key] = m.files[i].Path
+					}
+					if n.kind != "source" {
+						relations[n.relation()] = true
+					}
 				}
 			}
 		}

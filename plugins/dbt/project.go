@@ -38,6 +38,7 @@ type project struct {
 	name, folder     string
 	target, packages string
 	sources          []sourceFolder
+	last             lastPlan
 }
 
 type sourceFolder struct {

@@ -61,7 +61,7 @@ func (f *file) addProperties() {
 		for _, entry := range oneOrMore(section) {
 			if job := sections[key.Text]; job != nil && isDict(entry) {
 				var declares []plugin.Declaration
-				if field(entry, "config") != nil && slices.Contains([]string{"models", "seeds", "snapshots"}, key.Text) {
+				if field(entry, "config") != nil && slices.Contains(nodeSections, key.Text) {
 					declares = append(declares, carrying(f.own.properties(textOf(field(entry, "name"))), entry))
 				}
 				f.add(plugin.Late, declares, func(b *binding) { job(b, entry) })

@@ -39,7 +39,7 @@ func (b *binding) prepare(c *context, before, sql jinja.String, after string, fa
 		q.extent = max(q.extent, h.extent)
 	}
 	write := func() (parsed *script.Script, starts []int32) {
-		q.Text = mapped.Text{}
+		q.Text = mapped.Text{SQL: make([]byte, 0, len(before.Text)+len(sql.Text)+len(after)), Stretches: make([]mapped.Stretch, 0, len(before.Parts)+len(sql.Parts)+len(q.holes)+2)}
 		b.addString(q, before, fallback)
 		done := 0
 		for _, h := range q.holes {

@@ -20,6 +20,8 @@ import (
 type document struct {
 	root    jinja.Value
 	problem *facts.Diagnostic
+	// naming holds its namingEntries, which each plan needs.
+	naming []jinja.Value
 }
 
 const (
@@ -52,7 +54,7 @@ func readYAML(text string) *document {
 		return &document{}
 	}
 	if root := r.value(top.Content[0], 0); r.left >= 0 {
-		return &document{root: root}
+		return &document{root: root, naming: namingEntries(root)}
 	}
 	return &document{problem: &facts.Diagnostic{Severity: facts.Warning, Code: facts.NotAnalysed, Message: "this file is not analysed: it nests too deeply, or its aliases make it too large"}}
 }
