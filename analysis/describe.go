@@ -140,7 +140,7 @@ func (s *Snapshot) copiedType(writers []Writer, known map[columns.ID]string) (de
 		}
 		column, _ := s.Entity(source.Asset).ColumnByKey(source.Key)
 		if declared, known[source], way = column.Type, "", append(way, source); declared == "" {
-			writers = s.Writers(source)
+			writers = s.valueWriters(source)
 		}
 	}
 	for _, id := range way {

@@ -130,7 +130,7 @@ func (d *drafter) row(id columns.ID) *Row {
 	if row := d.rows[id]; row != nil {
 		return row
 	}
-	card, writers := d.cards[id.Asset], d.s.Writers(id)
+	card, writers := d.cards[id.Asset], d.s.valueWriters(id)
 	column, _ := card.Entity.ColumnByKey(id.Key)
 	row := &Row{
 		ID: id, Name: card.Entity.ColumnName(id.Key), Type: column.Type, Comment: d.s.Note(id).Comment,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
@@ -17,6 +18,44 @@ type Entity struct {
 	Definition Site
 	// Gone means that it was dropped, or never outlived its file.
 	Gone bool
+
+	indexed sync.Once
+	byName  map[string]int
+	byKey   map[columns.Key]int
+}
+
+// narrow is how many columns an asset can have and still be searched one by one.
+const narrow = 64
+
+func (e *Entity) index() {
+	e.byName, e.byKey = make(map[string]int, len(e.Columns)), make(map[columns.Key]int, len(e.Columns))
+	for i, column := range slices.Backward(e.Columns) {
+		e.byName[column.Name], e.byKey[column.Key] = i, i
+	}
+}
+
+// Column is Asset.Column, with an index for a wide asset.
+func (e *Entity) Column(name string) (facts.Column, bool) {
+	if len(e.Columns) <= narrow {
+		return e.Asset.Column(name)
+	}
+	e.indexed.Do(e.index)
+	if i, listed := e.byName[name]; listed {
+		return e.Columns[i], true
+	}
+	return facts.Column{}, false
+}
+
+// ColumnByKey is Asset.ColumnByKey, likewise.
+func (e *Entity) ColumnByKey(key columns.Key) (column facts.Column, present bool) {
+	if len(e.Columns) <= narrow {
+		return e.Asset.ColumnByKey(key)
+	}
+	e.indexed.Do(e.index)
+	if i, listed := e.byKey[key]; listed {
+		return e.Columns[i], true
+	}
+	return (&facts.Asset{Former: e.Former}).ColumnByKey(key)
 }
 
 // Defined reports whether the workspace defines the asset.
@@ -92,7 +131,7 @@ func (e *Entity) addColumns(step Step) {
 			continue
 		}
 		for _, column := range declaration.Outline.Columns {
-			if _, present := e.Column(column.Name); !present {
+			if _, present := e.Asset.Column(column.Name); !present {
 				extended := *e.Asset
 				extended.Columns = append(slices.Clip(e.Columns), column)
 				e.Asset = &extended

@@ -18,6 +18,7 @@ type Writer struct {
 	// Inputs reach the column itself, and Rows shape the rows that it is in.
 	Inputs, Rows []Link
 	Status       columns.Status
+	site         Site
 }
 
 // Expression is the source text behind a derivation.
@@ -28,20 +29,28 @@ type Expression struct {
 
 // Writers returns the statements that fill a column.
 func (s *Snapshot) Writers(id columns.ID) []Writer {
+	writers := s.valueWriters(id)
+	for i := range writers {
+		writers[i].Rows = s.columnInputs(writers[i].site, id.Whole())
+		s.nameLinks(id, writers[i].Inputs, writers[i].Rows)
+	}
+	return writers
+}
+
+// valueWriters leaves out the links' names, and Rows, which every column of a table would repeat.
+func (s *Snapshot) valueWriters(id columns.ID) []Writer {
 	var writers []Writer
 	for _, site := range s.makers(id.Asset) {
 		if !s.Counts(site) {
 			continue
 		}
 		step := site.Step()
-		writer := Writer{Inputs: s.columnInputs(site, id)}
+		writer := Writer{Statement: Location{site.File, step.Span}, Inputs: s.columnInputs(site, id), site: site}
 		if slot := step.slotOf(id); slot != columns.NoSlot && len(step.Derivations.Of(slot)) > 0 {
 			s.explain(&writer, site, slot)
 		} else if len(writer.Inputs) == 0 {
 			continue
 		}
-		writer.Statement, writer.Rows = Location{site.File, step.Span}, s.columnInputs(site, id.Whole())
-		s.nameLinks(id, writer.Inputs, writer.Rows)
 		writers = append(writers, writer)
 	}
 	return writers

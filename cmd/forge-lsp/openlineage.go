@@ -89,20 +89,32 @@ func (o openLineage) dataset(entity *analysis.Entity) dataset {
 	return dataset{Namespace: o.namespace, Name: database + "." + entity.Name.String()}
 }
 
-func (o openLineage) add(fields []inputField, input analysis.Transformation, expression string) []inputField {
+// inputFields lists each column once, with all the ways in which it is used.
+type inputFields struct {
+	list      []inputField
+	positions map[inputColumn]int
+}
+
+type inputColumn struct {
+	entity *analysis.Entity
+	name   string
+}
+
+func (o openLineage) add(fields *inputFields, input analysis.Transformation, expression string) {
 	how, expressible := transformationOf(input.Passage, expression)
 	if !expressible {
-		return fields
+		return
 	}
-	from := o.dataset(input.Entity)
-	i := slices.IndexFunc(fields, func(f inputField) bool { return f.Name == from.Name && f.Field == input.Column })
-	if i < 0 {
-		i, fields = len(fields), append(fields, inputField{Namespace: from.Namespace, Name: from.Name, Field: input.Column})
+	column := inputColumn{input.Entity, input.Column}
+	i, listed := fields.positions[column]
+	if !listed {
+		from := o.dataset(input.Entity)
+		i, fields.list = len(fields.list), append(fields.list, inputField{Namespace: from.Namespace, Name: from.Name, Field: input.Column})
+		fields.positions[column] = i
 	}
-	if !slices.Contains(fields[i].Transformations, how) {
-		fields[i].Transformations = append(fields[i].Transformations, how)
+	if !slices.Contains(fields.list[i].Transformations, how) {
+		fields.list[i].Transformations = append(fields.list[i].Transformations, how)
 	}
-	return fields
 }
 
 // events returns an event for each writer, and a line for each column that had to be left out.
@@ -110,20 +122,22 @@ func (o openLineage) events(jobs []analysis.Job) (events []jobEvent, gaps []stri
 	now, names := time.Now().UTC().Truncate(time.Second), map[string]int{}
 	for _, job := range jobs {
 		facet := columnLineage{Producer: producer, SchemaURL: columnLineageSchema, Fields: map[string]map[string][]inputField{}}
+		rows := inputFields{positions: map[inputColumn]int{}}
 		for _, field := range job.Fields {
-			var inputs []inputField
+			values := inputFields{positions: map[inputColumn]int{}}
 			for _, input := range field.Inputs {
 				if input.Role < columns.Group {
-					inputs = o.add(inputs, input, field.Expression)
+					o.add(&values, input, field.Expression)
 				} else {
-					facet.Dataset = o.add(facet.Dataset, input, "")
+					o.add(&rows, input, "")
 				}
 			}
-			facet.Fields[field.Name] = map[string][]inputField{"inputFields": inputs}
+			facet.Fields[field.Name] = map[string][]inputField{"inputFields": values.list}
 		}
 		for _, input := range job.Rows {
-			facet.Dataset = o.add(facet.Dataset, input, "")
+			o.add(&rows, input, "")
 		}
+		facet.Dataset = rows.list
 		output := o.dataset(job.Output)
 		output.Facets = map[string]columnLineage{"columnLineage": facet}
 		// A job is named by what stays put when its file is edited.

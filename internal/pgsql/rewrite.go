@@ -106,9 +106,10 @@ func (r *rewriter) rewrite() error {
 			r.merged[shared[0]] = shared
 		}
 	}
+	// Whoever runs a query knows its columns by name. Within a routine only a cursor shows them.
+	shown := r.routine == nil || strings.Contains(strings.ToLower(r.text), "refcursor")
 	for _, item := range r.survey.outputs {
-		// Whoever runs a query knows its columns by name. Within a routine only a cursor shows them.
-		returned := r.out.Symbols[max(item.into.slot, 0)].Kind == facts.ResultSymbol && (r.routine == nil || strings.Contains(strings.ToLower(r.text), "refcursor"))
+		returned := shown && r.out.Symbols[max(item.into.slot, 0)].Kind == facts.ResultSymbol
 		if item.slot != noSlot && returned && item.starred == nil {
 			r.kept[item.slot] = true
 		}
