@@ -3,6 +3,7 @@ package script
 import (
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"math"
 
 	"forge-lsp/analysis/facts"
@@ -55,7 +56,7 @@ func (s *Script) Encode() []byte {
 		e.numbers(statement.Span.Start, statement.Span.End, statement.Data)
 		e.parsed(statement.Parsed)
 	}
-	return e
+	return binary.LittleEndian.AppendUint32(e, crc32.ChecksumIEEE(e))
 }
 
 // decoder yields zeros after its first error.
@@ -97,7 +98,12 @@ func (d *decoder) parsed(string, int) *Parsed {
 
 // Decode restores the script that Encode wrote for text.
 func Decode(text string, data []byte) (*Script, error) {
-	d := decoder{data: data}
+	// A tree is trusted, so a damaged one would give wrong answers.
+	end := len(data) - crc32.Size
+	if end < 0 || binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
+		return nil, errors.New("damaged script")
+	}
+	d := decoder{data: data[:end]}
 	script := &Script{Text: text, Statements: make([]Statement, d.number(len(text)))}
 	for i := 0; i < len(script.Statements) && d.err == nil; i++ {
 		statement := Statement{Span: d.span(len(text))}

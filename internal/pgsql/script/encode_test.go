@@ -5,17 +5,17 @@ import (
 	"testing"
 )
 
-// FuzzDecode requires a damaged cache entry to be refused, or else to be one that Encode could have written.
+// FuzzDecode requires a cache entry with any byte changed to be refused.
 func FuzzDecode(f *testing.F) {
-	const text = "SELECT a + :b FROM t; SELECT FROM FROM; DO $$ BEGIN PERFORM 1; END $$;"
-	f.Add(Parse(text, nil).Encode())
-	f.Fuzz(func(t *testing.T, data []byte) {
-		script, err := Decode(text, data)
-		if err != nil {
-			return
+	f.Add("SELECT a + :b FROM t; SELECT FROM FROM; DO $$ BEGIN PERFORM 1; END $$;", uint16(20), byte(1))
+	f.Fuzz(func(t *testing.T, text string, at uint16, change byte) {
+		entry := Parse(text, nil).Encode()
+		if script, err := Decode(text, entry); err != nil || !bytes.Equal(script.Encode(), entry) {
+			t.Fatalf("the entry changes when it is read: %v", err)
 		}
-		if again, err := Decode(text, script.Encode()); err != nil || !bytes.Equal(again.Encode(), script.Encode()) {
-			t.Fatalf("it changes when it is read again: %v", err)
+		entry[int(at)%len(entry)] ^= change
+		if _, err := Decode(text, entry); err == nil && change != 0 {
+			t.Fatal("a damaged entry is read")
 		}
 	})
 }
