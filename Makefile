@@ -5,7 +5,7 @@ RELEASE := forge-lsp-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 NPM_PROJECTS := graphview editors/vscode
 NODE_MODULES := $(NPM_PROJECTS:%=%/node_modules/go.mod)
 
-.PHONY: build install dist vsix demo test test-go test-npm lint graphview bench catalog clean
+.PHONY: build install dist vsix demo test test-go test-race test-npm lint graphview bench catalog clean
 
 build: ## Write bin/forge-lsp
 	go build -ldflags '$(LDFLAGS)' -o $(BINARY) ./cmd/forge-lsp
@@ -41,6 +41,10 @@ endif
 
 test-go:
 	go test ./...
+
+# The C parser is compiled again for this, which is quickest without optimising.
+test-race:
+	CGO_CFLAGS=-O0 go test -race ./lsp
 
 test-npm: vsix $(NODE_MODULES)
 	npm --prefix graphview test
