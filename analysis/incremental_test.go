@@ -107,7 +107,7 @@ func dump(t *testing.T, s *analysis.Snapshot) string {
 			fmt.Fprintf(&out, "%v %d %+v\n", step.Span, step.Until, copied)
 			for _, effect := range step.Effects {
 				asset := *effect.Asset
-				if asset.Name.Space == facts.URN {
+				if asset.Name.Space == facts.URN || asset.Name.Space == facts.Macro {
 					asset.Detail = nil // a pointer
 				}
 				fmt.Fprintf(&out, "%+v %v\n", asset, effect.Gone)
@@ -154,10 +154,22 @@ func firstDifference(got, want string) string {
 }
 
 func TestEditsEqualAFreshBuild(t *testing.T) {
-	for seed := range uint64(*seeds) {
-		g := generator{rand.New(rand.NewPCG(seed, 0))}
+	playEdits(t, plugins, *seeds, nil, func(random *rand.Rand) editor { return generator{random} })
+}
+
+type editor interface {
+	IntN(int) int
+	path() string
+	edit(path, text string) string
+}
+
+func playEdits(t *testing.T, plugins analysis.Plugins, sessions int, start map[string]*analysis.Input, newEditor func(*rand.Rand) editor) {
+	for seed := range uint64(sessions) {
+		g := newEditor(rand.New(rand.NewPCG(seed, 0)))
 		session := analysis.NewSession(plugins)
 		disk, buffers := map[string]*analysis.Input{}, map[string]*analysis.Input{}
+		maps.Copy(disk, start)
+		session.Apply(analysis.Changes{Disk: disk})
 		for round := range 60 {
 			changes := analysis.Changes{Disk: map[string]*analysis.Input{}, Buffers: map[string]*analysis.Input{}}
 			for range 1 + g.IntN(3) {
@@ -180,6 +192,9 @@ func TestEditsEqualAFreshBuild(t *testing.T) {
 			}
 			maps.Copy(disk, changes.Disk)
 			maps.Copy(buffers, changes.Buffers)
+			if start != nil { // a scan brings back the files that a project has hidden
+				maps.Copy(changes.Disk, disk)
+			}
 			snapshot := session.Apply(changes)
 			if round%4 != 3 {
 				continue
