@@ -68,8 +68,8 @@ func (d *Document) traits() plugin.Traits {
 	return d.Unit.Traits()
 }
 
-// Cache returns the encoded unit that an earlier run made of a document, or nil.
-type Cache func(*Document) []byte
+// Cache lends decode the encoded unit that an earlier run made of a document, if it has one.
+type Cache func(document *Document, decode func(encoded []byte))
 
 // Plugins are the languages of a workspace. The first to claim a path gets it, unless a project does.
 type Plugins []plugin.Plugin
@@ -106,12 +106,14 @@ func (c *Claims) parse(path string, input *Input, previous *Document, cache Cach
 		}
 	}()
 	if cache != nil {
-		if encoded := cache(document); encoded != nil {
+		cache(document, func(encoded []byte) {
 			// An entry that does not decode is only a miss.
 			if unit, err := owner.Decode(source, encoded); err == nil {
 				document.Unit, document.Cached = unit, true
-				return document
 			}
+		})
+		if document.Cached {
+			return document
 		}
 	}
 	var earlier plugin.Unit

@@ -257,12 +257,12 @@ func TestCachedUnitsEqualParsedOnes(t *testing.T) {
 	}
 	parsed := analysis.NewSession(plugins).Apply(analysis.Changes{Disk: disk})
 	for name, damage := range map[string]int{"whole": 0, "truncated": 3} {
-		cached := analysis.NewSession(plugins).Apply(analysis.Changes{Disk: disk, Cache: func(document *analysis.Document) []byte {
+		cached := analysis.NewSession(plugins).Apply(analysis.Changes{Disk: disk, Cache: func(document *analysis.Document, decode func([]byte)) {
 			if file := parsed.File(document.Path); file != nil {
 				encoded := file.Unit.Encode()
-				return encoded[:max(0, len(encoded)-damage)]
+				decode(encoded[:max(0, len(encoded)-damage)])
+				clear(encoded) // it was only lent
 			}
-			return nil
 		}})
 		for _, file := range cached.Files() {
 			if file.Cached != (damage == 0) {

@@ -41,7 +41,7 @@ func (r *revision) newAsset(id columns.AssetID) asset {
 		}
 	}
 	a.digest = hash(parts...)
-	if old := r.lastAssets[id]; old != nil && a.describedLike(old) {
+	if old := r.last.defined[id]; old != nil && a.describedLike(old) {
 		a.metadata = old.metadata
 	} else if a.Name.Space != facts.Part {
 		a.metadata = a.describe()
@@ -83,9 +83,7 @@ func foremost(assets []*asset, keyOf func(*asset) string, beats func(a, b *asset
 
 func (r *revision) writeAssets() {
 	listed := slices.DeleteFunc(slices.Clone(r.assets), func(a *asset) bool { return a.Name.Space == facts.Part })
-	written, doomed := differing(&r.writer, "assets", []string{"asset_id", "kind", "metadata"},
-		foremost(listed, func(a *asset) string { return a.id }, (*asset).outranks),
-		func(a *asset) [][]string { return [][]string{{string(a.Kind), a.metadata}} })
+	written, doomed := r.differingAssets(foremost(listed, func(a *asset) string { return a.id }, (*asset).outranks))
 	delta := r.watchAssets(written, doomed)
 	r.deleteWhere("assets", "asset_id", doomed)
 	addEach(&r.writer, written, func(out *rows, entry keyed[*asset]) {
@@ -93,6 +91,38 @@ func (r *revision) writeAssets() {
 		out.add("assets", a.id, a.database, a.name, a.Name.Local, string(a.Kind), a.job != "", a.metadata)
 	})
 	r.change.Assets = delta()
+}
+
+// assetRow is what can differ between two rows of one asset.
+type assetRow struct{ kind, metadata string }
+
+func (r *revision) differingAssets(wanted []keyed[*asset]) (write []keyed[*asset], doomed []string) {
+	stored := r.last.listed
+	if stored == nil {
+		var (
+			id  string
+			row assetRow
+		)
+		stored = map[string]assetRow{}
+		r.each(`SELECT asset_id, coalesce(kind, ''), coalesce(metadata, '') FROM assets WHERE workspace_id = $1`,
+			[]any{&id, &row.kind, &row.metadata}, func() { stored[id] = row })
+	}
+	r.next.listed = make(map[string]assetRow, len(wanted))
+	for _, entry := range wanted {
+		row := assetRow{string(entry.item.Kind), entry.item.metadata}
+		if old, found := stored[entry.key]; old != row {
+			if write = append(write, entry); found {
+				doomed = append(doomed, entry.key)
+			}
+		}
+		r.next.listed[entry.key] = row
+	}
+	for id := range stored {
+		if _, kept := r.next.listed[id]; !kept {
+			doomed = append(doomed, id)
+		}
+	}
+	return write, doomed
 }
 
 func (r *revision) writeAliases(files []*source) {

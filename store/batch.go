@@ -136,17 +136,26 @@ func (s *Store) connect(ctx, wait context.Context, file string, mode access, wor
 		_, _ = connection.ExecContext(context.WithoutCancel(ctx), "PRAGMA disable_checkpoint_on_shutdown") // it fails only if the database is beyond writing
 		return err
 	}
-	if mode == readWrite { // what a killed save had no room for in memory
-		if err := os.RemoveAll(file + ".tmp"); err != nil {
+	if mode == readWrite {
+		_, err := connection.ExecContext(ctx, packOnce)
+		// The folder has what a killed save had no room for in memory.
+		if err := errors.Join(err, os.RemoveAll(file+".tmp")); err != nil {
 			return err
 		}
 	}
 	return work(connection)
 }
 
+const (
+	// commonOptions keep DuckDB from downloading anything, and from taking most of the machine's memory.
+	commonOptions = "?autoinstall_known_extensions=false&autoload_known_extensions=false&memory_limit=2GB"
+	// packOnce keeps it from packing parse_cache again, which would double the time of reading it. As an option, this is ignored.
+	packOnce = "SET disabled_compression_methods = 'zstd';"
+)
+
 // open waits while a program that does not take our lock, such as DuckDB's shell, has the file.
 func (s *Store) open(wait context.Context, file string, mode access) (database *sql.DB, err error) {
-	options := "?autoinstall_known_extensions=false&autoload_known_extensions=false&enable_external_access=false&memory_limit=2GB"
+	options := commonOptions + "&enable_external_access=false"
 	if mode == readOnly {
 		options += "&access_mode=read_only"
 	}
@@ -172,16 +181,15 @@ func (s *Store) open(wait context.Context, file string, mode access) (database *
 
 // schemaVersion returns how many migrations have run, or an error if the file is not ours to change.
 func schemaVersion(ctx context.Context, connection *sql.Conn) (int, error) {
-	var tables, ours, count, highest int
-	err := connection.QueryRowContext(ctx, `
-		SELECT count(DISTINCT table_name),
-		       count(*) FILTER ((table_name, column_name) IN (('schema_migrations', 'version'), ('workspaces', 'root')))
-		FROM duckdb_columns() WHERE NOT internal`).Scan(&tables, &ours)
-	if err != nil || tables == 0 {
-		return 0, err
-	}
-	if ours == 2 {
-		err = connection.QueryRowContext(ctx, `SELECT count(*), coalesce(max(version), 0) FROM schema_migrations`).Scan(&count, &highest)
+	// Asking for our own columns is ten times as quick as listing them all.
+	var count, highest int
+	err := connection.QueryRowContext(ctx, `SELECT count(*), coalesce(max(version), 0) FROM schema_migrations
+		WHERE NOT EXISTS (SELECT root FROM workspaces LIMIT 0)`).Scan(&count, &highest)
+	if failure, ok := errors.AsType[*duckdb.Error](err); ok && (failure.Type == duckdb.ErrorTypeCatalog || failure.Type == duckdb.ErrorTypeBinder) {
+		var columns int
+		if err = connection.QueryRowContext(ctx, `SELECT count(*) FROM duckdb_columns() WHERE NOT internal`).Scan(&columns); columns == 0 {
+			return 0, err
+		}
 	}
 	switch {
 	case err != nil:

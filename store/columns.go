@@ -1,6 +1,9 @@
 package store
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // columnSet is the columns that one save has offered to column_references, whose rows many files share.
 type columnSet struct {
@@ -9,6 +12,8 @@ type columnSet struct {
 
 	mu       sync.Mutex
 	physical map[string]struct{}
+	// released are the columns that deleted rows named.
+	released []string
 }
 
 func newColumnSet(firstSave bool) *columnSet {
@@ -35,6 +40,11 @@ func (r *revision) settleColumns() {
 	}
 	r.exec(`INSERT INTO column_references
 		FROM mentioned ANTI JOIN (SELECT column_id FROM column_references WHERE workspace_id = $1) USING (column_id)`)
+	if len(r.columns.released) == 0 {
+		return
+	}
+	slices.Sort(r.columns.released)
+	r.stage("released", slices.Compact(r.columns.released))
 	r.exec(`DELETE FROM released WHERE id IN (SELECT column_id FROM mentioned)`)
 	r.exec(`DELETE FROM released WHERE id IN (SELECT target_column_id FROM column_derivations WHERE workspace_id = $1)`)
 	r.exec(`DELETE FROM released WHERE id IN (SELECT source_column_id FROM column_dependencies WHERE workspace_id = $1)`)

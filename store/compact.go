@@ -60,13 +60,13 @@ func (s *Store) grown() bool {
 // copyDatabase has DuckDB copy all the rows into a new file, which is whole and on disk when it returns. The lock must be held.
 func (s *Store) copyDatabase(ctx context.Context, file string) (err error) {
 	// Only our own SQL runs here, so it may reach both files.
-	connector, err := duckdb.NewConnector(file+"?autoinstall_known_extensions=false&autoload_known_extensions=false&memory_limit=2GB", nil)
+	connector, err := duckdb.NewConnector(file+commonOptions, nil)
 	if err != nil {
 		return err
 	}
 	database := sql.OpenDB(connector)
 	defer func() { err = errors.Join(err, database.Close()) }()
-	_, err = database.ExecContext(ctx, "ATTACH '"+strings.ReplaceAll(s.File(), "'", "''")+"' AS original (READ_ONLY);"+
+	_, err = database.ExecContext(ctx, packOnce+"ATTACH '"+strings.ReplaceAll(s.File(), "'", "''")+"' AS original (READ_ONLY);"+
 		"COPY FROM DATABASE original TO dataforge; DETACH original; CHECKPOINT")
 	return err
 }

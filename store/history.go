@@ -82,7 +82,7 @@ func (s *Store) archiveAll(ctx context.Context, workspace string, least int, mov
 				return err
 			}
 			if rows = w.unneededRuns(); w.err != nil || rows.count() < least {
-				return nil
+				return w.err
 			}
 			return s.archive(w, id, rows)
 		})

@@ -9,9 +9,6 @@ import (
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
-
-	"forge-lsp/analysis"
-	"forge-lsp/analysis/plugin"
 )
 
 // Result is the answer to a query.
@@ -47,10 +44,7 @@ func (s *Store) Query(ctx context.Context, query string) (result Result, err err
 				return err
 			}
 			for i := range row {
-				if bytes, ok := row[i].([]byte); ok && types[i].DatabaseTypeName() == "UUID" {
-					row[i] = duckdb.UUID(bytes)
-				}
-				row[i] = plain(row[i])
+				row[i] = plain(ofType(row[i], types[i].DatabaseTypeName()))
 			}
 			result.Rows = append(result.Rows, row)
 		}
@@ -79,6 +73,21 @@ func confine(ctx context.Context, connection *sql.Conn, query string) error {
 	})
 }
 
+// ofType tells apart the types for which the driver returns one and the same.
+func ofType(value any, name string) any {
+	switch value := value.(type) {
+	case []byte:
+		if name == "UUID" {
+			return duckdb.UUID(value)
+		}
+	case time.Time:
+		if layout, partial := map[string]string{"DATE": time.DateOnly, "TIME": "15:04:05.999999"}[name]; partial {
+			return value.Format(layout)
+		}
+	}
+	return value
+}
+
 // plain turns the driver's own types into values that print and marshal as users expect.
 func plain(value any) any {
 	switch value := value.(type) {
@@ -86,6 +95,15 @@ func plain(value any) any {
 		return value.Float64()
 	case duckdb.UUID:
 		return value.String()
+	case duckdb.Interval:
+		text := (time.Duration(value.Micros) * time.Microsecond).String()
+		if value.Days != 0 {
+			text = fmt.Sprint(value.Days, "d", text)
+		}
+		if value.Months != 0 {
+			text = fmt.Sprint(value.Months, "mo", text)
+		}
+		return text
 	case float32:
 		return plain(float64(value))
 	case float64:
@@ -102,34 +120,4 @@ func plain(value any) any {
 		}
 	}
 	return value
-}
-
-// cachePatience is how long a reader waits for a busy store before it parses for itself.
-const cachePatience = 300 * time.Millisecond
-
-// Cache returns the parses stored for the workspace at root. A store that is
-// missing, busy or damaged is an empty cache; Save is what reports its faults.
-func (s *Store) Cache(ctx context.Context, root string) analysis.Cache {
-	wait, cancel := context.WithTimeout(ctx, cachePatience)
-	defer cancel()
-	entries := map[string][]byte{}
-	err := s.batch(ctx, wait, readOnly, func(connection *sql.Conn) error {
-		var (
-			key    string
-			result sql.RawBytes // the driver has made a copy already
-		)
-		return each(ctx, connection, `
-			SELECT cache_key, result FROM parse_cache WHERE cache_key IN (
-				SELECT f.metadata ->> 'cache_key' FROM source_files f JOIN workspaces w USING (workspace_id) WHERE w.root = ?)`,
-			[]any{validText(root)}, []any{&key, &result}, func() { entries[key] = result })
-	})
-	if err != nil || len(entries) == 0 {
-		return nil
-	}
-	return func(document *analysis.Document) []byte { return entries[s.cacheKey(document)] }
-}
-
-func (s *Store) cacheKey(document *analysis.Document) string {
-	const settings = "{}" // no setting affects a parse
-	return hash(s.ParserVersion+plugin.VersionOf(document.Plugin), document.Hash(), document.Path, document.Plugin.Name(), settings)
 }

@@ -55,7 +55,8 @@ type FileChanges struct {
 	Removed []string `json:"removed"`
 }
 
-// Compare adds up the runs between two, in either order, archived or not. An empty to is the latest run.
+// Compare adds up the runs between two, in either order, archived or not. An empty to is the latest run,
+// and an empty from the one before that.
 func (s *Store) Compare(ctx context.Context, workspace, from, to string) (result Comparison, err error) {
 	err = s.read(ctx, func(w *writer) error {
 		if err := w.find(workspace); err != nil {
@@ -64,7 +65,12 @@ func (s *Store) Compare(ctx context.Context, workspace, from, to string) (result
 		snapshots := map[string]string{}
 		var id, snapshot string
 		w.each(`SELECT run_id, coalesce(snapshot, '{}') FROM analysis_runs WHERE workspace_id = $1`, []any{&id, &snapshot}, func() { snapshots[id] = snapshot })
-		to = cmp.Or(to, w.lastRun().id)
+		latest := w.lastRun().id
+		var step change
+		_ = json.Unmarshal([]byte(snapshots[latest]), &step, jsonOptions) // then it names no run before it
+		if from, to = cmp.Or(from, step.Previous), cmp.Or(to, latest); from == "" || to == "" {
+			return refuse("the workspace does not have two runs yet")
+		}
 		if result, err = compareRuns(snapshots, from, to); err == nil {
 			return nil
 		}

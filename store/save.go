@@ -6,11 +6,11 @@ import (
 	"database/sql/driver"
 	"errors"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
 	"forge-lsp/analysis"
-	"forge-lsp/columns"
 )
 
 // revision is one save in progress.
@@ -27,8 +27,7 @@ type revision struct {
 	columns                 *columnSet
 	change                  change
 	previous                lastRun
-	// lastAssets are those that this process defined in its last save.
-	lastAssets map[columns.AssetID]*asset
+	last, next              memory
 }
 
 // Save makes the store agree with a snapshot of saved files, in one transaction.
@@ -71,6 +70,9 @@ func (s *Store) replace(ctx context.Context, root string, saved *analysis.Snapsh
 			return nil
 		})
 	})
+	if err == nil {
+		s.memories.Store(root, r.next)
+	}
 	return r.previous.at, err
 }
 
@@ -79,6 +81,8 @@ func (r *revision) write(files []*source) {
 		return
 	}
 	r.previous = r.lastRun()
+	r.last = r.recall()
+	r.next = memory{run: r.previous.id, parser: r.store.ParserVersion, listed: r.last.listed}
 	gone := r.match(files)
 	if r.err != nil {
 		return
@@ -95,6 +99,7 @@ func (r *revision) write(files []*source) {
 		r.err = errors.Join(r.err, blobErr)
 	}()
 
+	defer collectEagerly(files)()
 	r.identify(files)
 	changed, stale, outgrown := r.compare(files, gone)
 	defer r.economise(changed)()
@@ -111,17 +116,22 @@ func (r *revision) write(files []*source) {
 		r.writeArtifacts()
 		r.change.Previous, r.change.Edges = r.previous.id, edges()
 		r.writeRun(changed, len(files))
+		r.next.run = r.run.(string)
 	} else if r.previous.parser != r.store.ParserVersion {
 		r.exec(`UPDATE column_analysis SET parser_version = $2 WHERE workspace_id = $1`, r.store.ParserVersion)
 	}
 	r.writeCache(files, outgrown)
 }
 
-// compare returns the files to write, the IDs of those whose rows must go, and the cache keys that files no longer have.
-func (r *revision) compare(files []*source, gone map[string]*storedFile) (changed []*source, stale, outgrown []string) {
-	r.change.Files = map[string]versions{}
+// compare returns the files to write, the IDs of those whose rows must go, and the versions whose cache keys files no longer have.
+func (r *revision) compare(files []*source, gone map[string]*storedFile) (changed []*source, stale []string, outgrown []*storedFile) {
+	r.change.Files, r.next.files = map[string]versions{}, make(map[string]*storedFile, len(files))
+	var moved []*source
 	for _, file := range files {
-		old := file.stored
+		old, now := file.stored, storedFile{file.Path, file.Hash(), file.digest, file.cacheKey}
+		if r.next.files[file.id] = old; old == nil || *old != now {
+			r.next.files[file.id] = new(now)
+		}
 		if old == nil {
 			changed, r.change.Files[file.Path] = append(changed, file), versions{New: file.Hash()}
 			continue
@@ -132,15 +142,16 @@ func (r *revision) compare(files []*source, gone map[string]*storedFile) (change
 		if old.facts != file.digest || !r.previous.complete {
 			changed, stale = append(changed, file), append(stale, file.id)
 		} else if old.cacheKey != file.cacheKey { // only the parser is another
-			r.addShared("moved", file.id, file.cacheKey)
+			moved = append(moved, file)
 		}
 		if old.cacheKey != file.cacheKey {
-			outgrown = append(outgrown, old.cacheKey)
+			outgrown = append(outgrown, old)
 		}
 	}
 	for id, old := range gone {
-		stale, outgrown, r.change.Files[old.path] = append(stale, id), append(outgrown, old.cacheKey), versions{Old: old.hash}
+		stale, outgrown, r.change.Files[old.path] = append(stale, id), append(outgrown, old), versions{Old: old.hash}
 	}
+	r.moveCacheKeys(moved)
 	return changed, stale, outgrown
 }
 
@@ -149,7 +160,6 @@ func (r *revision) enterWorkspace(create bool) bool {
 	if !r.enter(r.root) && create {
 		r.create(r.root, filepath.Base(r.root), "")
 	}
-	r.exec(`CREATE TEMP TABLE moved (file_id TEXT, cache_key TEXT)`)
 	return r.workspace != ""
 }
 
@@ -161,41 +171,19 @@ func (r *revision) deleteFacts(fileIDs []string) {
 		statements  = "SELECT statement_id FROM statements WHERE " + ofFile
 		derivations = "SELECT derivation_id FROM column_derivations WHERE " + ofFile
 	)
-	r.exec(`CREATE TEMP TABLE released AS
-		SELECT target_column_id AS id FROM column_derivations WHERE ` + ofFile + `
-		UNION SELECT source_column_id FROM column_dependencies WHERE workspace_id = $1 AND derivation_id IN (` + derivations + `)`)
 	r.exec(`CREATE TEMP TABLE mentioned AS FROM column_references LIMIT 0`)
 	if len(fileIDs) == 0 {
 		return
 	}
-	r.exec("DELETE FROM column_dependencies WHERE workspace_id = $1 AND derivation_id IN (" + derivations + ")")
+	r.columns.released = slices.Concat(
+		r.deleteReturning("column_dependencies", "workspace_id = $1 AND derivation_id IN ("+derivations+")", "source_column_id"),
+		r.deleteReturning("column_derivations", ofFile, "target_column_id"))
 	r.exec("DELETE FROM operation_assets WHERE workspace_id = $1 AND operation_id IN (SELECT operation_id FROM operations WHERE statement_id IN (" + statements + "))")
 	r.exec("DELETE FROM operations WHERE workspace_id = $1 AND statement_id IN (" + statements + ")")
 	for _, table := range []string{
-		"column_derivations", "column_usages", "edges", "diagnostics", "statements",
+		"column_usages", "edges", "diagnostics", "statements",
 		"artifact_reference", "artifact_version", "xsd_namespace", "source_files",
 	} {
 		r.exec("DELETE FROM " + table + " WHERE " + ofFile)
 	}
-}
-
-// writeCache stores the parses that are missing, and drops those that files have outgrown.
-func (r *revision) writeCache(files []*source, outgrown []string) {
-	r.exec(`UPDATE source_files SET metadata = json_merge_patch(metadata, json_object('cache_key', moved.cache_key))
-		FROM moved WHERE workspace_id = $1 AND moved.file_id = source_files.file_id`)
-	if len(outgrown) > 0 {
-		r.stage("outgrown", outgrown)
-		r.exec(`DELETE FROM parse_cache WHERE cache_key IN (FROM outgrown EXCEPT SELECT metadata ->> 'cache_key' FROM source_files)`)
-	}
-	missing := map[string]bool{}
-	var key string
-	r.each(`SELECT metadata ->> 'cache_key' FROM source_files WHERE workspace_id = $1 EXCEPT SELECT cache_key FROM parse_cache`,
-		[]any{&key}, func() { missing[key] = true })
-	addEach(&r.writer, files, func(out *rows, file *source) {
-		if missing[file.cacheKey] && file.Unit != nil {
-			if encoded := file.Unit.Encode(); encoded != nil {
-				out.addShared("parse_cache", file.cacheKey, encoded)
-			}
-		}
-	})
 }

@@ -107,6 +107,12 @@ func (s *Store) SetSetting(ctx context.Context, root, key, value string) error {
 		return err
 	}
 	return s.write(ctx, func(w *writer) error {
+		// Someone who takes back a permission from a subfolder must not believe that it is gone.
+		if !w.enter(root) {
+			if around := w.around(root); around != "" {
+				return refuse("nothing was changed: %s lies within the workspace %s; name that with --workspace, or run forge-lsp index to make this one a workspace too", root, around)
+			}
+		}
 		w.enterOrCreate(root)
 		w.set(setting)
 		return nil

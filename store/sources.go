@@ -1,6 +1,7 @@
 package store
 
 import (
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -28,14 +29,9 @@ type storedFile struct{ path, hash, facts, cacheKey string }
 
 // match pairs the files with what the store has of them, and returns by ID the stored files that are gone.
 func (r *revision) match(files []*source) (gone map[string]*storedFile) {
-	gone = map[string]*storedFile{}
-	var (
-		id  string
-		row storedFile
-	)
-	r.each(`SELECT file_id, relative_path, content_hash, coalesce(metadata ->> 'facts', ''), coalesce(metadata ->> 'cache_key', '')
-		FROM source_files WHERE workspace_id = $1`,
-		[]any{&id, &row.path, &row.hash, &row.facts, &row.cacheKey}, func() { gone[id] = new(row) })
+	if gone = maps.Clone(r.last.files); gone == nil {
+		gone = r.storedFiles()
+	}
 	r.columns = newColumnSet(len(gone) == 0)
 	for _, file := range files {
 		file.id = hash(r.workspace, file.Path)
@@ -43,6 +39,18 @@ func (r *revision) match(files []*source) (gone map[string]*storedFile) {
 		delete(gone, file.id)
 	}
 	return gone
+}
+
+func (w *writer) storedFiles() map[string]*storedFile {
+	var (
+		files = map[string]*storedFile{}
+		id    string
+		row   storedFile
+	)
+	w.each(`SELECT file_id, relative_path, content_hash, coalesce(metadata ->> 'facts', ''), coalesce(metadata ->> 'cache_key', '')
+		FROM source_files WHERE workspace_id = $1`,
+		[]any{&id, &row.path, &row.hash, &row.facts, &row.cacheKey}, func() { files[id] = new(row) })
+	return files
 }
 
 // asset returns an asset that the file mentions.
@@ -64,11 +72,8 @@ func (r *revision) identify(files []*source) {
 			}
 		}
 	}
-	if last, ok := r.store.assets.Load(r.root); ok {
-		r.lastAssets = last.(map[columns.AssetID]*asset)
-	}
 	analysis.Parallel(len(ids), func(i int) { *r.assets[i] = r.newAsset(ids[i]) })
-	r.store.assets.Store(r.root, defined)
+	r.next.defined = defined
 
 	var mu sync.Mutex
 	others := map[columns.AssetID]*asset{}

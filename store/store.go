@@ -32,8 +32,8 @@ type Store struct {
 	mu sync.Mutex
 	// summaries holds, by workspace root, what was worked out about each file in the last save.
 	summaries map[string]map[*analysis.File]*summary
-	// assets holds, likewise, the assets that it defined.
-	assets sync.Map
+	// memories holds, likewise, a memory of that save.
+	memories sync.Map
 }
 
 // DefaultHome returns DATAFORGE_HOME, or else dataforge in the user's data directory.

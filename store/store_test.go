@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"forge-lsp/analysis"
 )
 
 func TestSavesLeaveWhatOneSaveWould(t *testing.T) {
@@ -44,6 +46,45 @@ func TestSavesLeaveWhatOneSaveWould(t *testing.T) {
 	must(t, stepwise.Save(t.Context(), "/w", snapshotOf(files)))
 	if got := stepwise.text(t, "SELECT count(*) FROM analysis_runs"); got != "[[7]]" {
 		t.Errorf("runs: %s, want one for each save that changed something", got)
+	}
+}
+
+func TestASaveDoesNotTrustItsMemoryAfterAnothers(t *testing.T) {
+	t.Parallel()
+	ours := &Store{Home: t.TempDir()}
+	saved := snapshotOf(map[string]string{"t.sql": "CREATE TABLE t (a int)", "v.sql": "CREATE VIEW v AS SELECT a FROM t"})
+	must(t, ours.Save(t.Context(), root, saved))
+	want := ours.facts(t)
+	for _, theirs := range []*Store{{Home: ours.Home}, {Home: ours.Home, ParserVersion: "another"}} {
+		other := saved
+		if theirs.ParserVersion == "" {
+			other = snapshotOf(map[string]string{"t.sql": "CREATE TABLE t (b int)", "u.sql": "CREATE TABLE u (a int)"})
+		}
+		must(t, theirs.Save(t.Context(), root, other))
+		must(t, ours.Save(t.Context(), root, saved))
+		ours.mustHold(t, want)
+	}
+}
+
+// A large save goes another way, with little memory.
+func TestALargeSaveIsWholeAndIsFoundInTheCache(t *testing.T) {
+	s, inputs := &Store{Home: t.TempDir()}, map[string]*analysis.Input{}
+	for n := range largeSave {
+		inputs[fmt.Sprint(n, ".sql")] = &analysis.Input{Text: fmt.Sprintf("CREATE VIEW v%d AS SELECT 1 AS a", n)}
+	}
+	must(t, s.Save(t.Context(), root, analysis.NewSession(plugins).Apply(analysis.Changes{Disk: inputs})))
+	if rows := s.mustPass(t).Rows; rows["column_derivations"] != largeSave {
+		t.Errorf("got %v", rows)
+	}
+	s.raw(t, "UPDATE parse_cache SET result = result[1:20] WHERE rowid = 0")
+	cached := 0
+	for _, file := range analysis.NewSession(plugins).Apply(analysis.Changes{Disk: inputs, Cache: s.Cache(t.Context(), root)}).Files() {
+		if file.Cached {
+			cached++
+		}
+	}
+	if cached != largeSave-1 {
+		t.Errorf("%d files are cached, want all but the one whose entry is cut short", cached)
 	}
 }
 

@@ -52,12 +52,13 @@ func (s *Store) summarise(root string, saved []*analysis.File) []*source {
 	return files
 }
 
-var digestBuffers = sync.Pool{New: func() any { return new([]byte) }}
+// buffers are for the bytes of one file, which are not kept.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func summarise(file *analysis.File) *summary {
 	result := &summary{}
-	buffer := digestBuffers.Get().(*[]byte)
-	defer digestBuffers.Put(buffer)
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
 	digest := append((*buffer)[:0], file.Hash()+file.Database+file.Problem...)
 	ids := make([]columns.AssetID, 0, 32)
 	for _, step := range file.Steps {

@@ -8,7 +8,28 @@ import (
 // largeSave is the number of files from which a save would take more memory than their analysis.
 const largeSave = 1000
 
-// economise bounds the memory of a large save, until its batch ends. The store's lock must be held.
+// eagerPercent is how much garbage a large save may leave, for each 100 bytes in use.
+const eagerPercent = 20
+
+// collectEagerly makes room for a save of many new files: the analysis has just left its
+// garbage, which DuckDB's memory would come on top of, and the rows are garbage once they are sent.
+// The store's lock must be held.
+func collectEagerly(files []*source) (restore func()) {
+	unstored := 0
+	for _, file := range files {
+		if file.stored == nil {
+			unstored++
+		}
+	}
+	if unstored < largeSave {
+		return func() {}
+	}
+	usual := debug.SetGCPercent(eagerPercent)
+	debug.FreeOSMemory()
+	return func() { debug.SetGCPercent(usual) }
+}
+
+// economise bounds DuckDB's memory in a large save, until its batch ends.
 func (r *revision) economise(changed []*source) (restore func()) {
 	if len(changed) < largeSave || r.lavish {
 		return func() {}
@@ -20,15 +41,7 @@ func (r *revision) economise(changed []*source) (restore func()) {
 	// Beyond the limit, DuckDB keeps the transaction's rows in a folder beside the database.
 	// While it takes rows, a second thread would only spin on the core that makes them.
 	r.exec(fmt.Sprintf("SET memory_limit = '%dMiB'; SET threads = 1", 64+8*largest>>20))
-	// The rows are garbage once they are sent, and would double the heap.
-	usual := debug.SetGCPercent(-1)
-	if usual > 0 {
-		debug.SetGCPercent(max(usual/4, 1))
-	}
-	return func() {
-		debug.SetGCPercent(usual)
-		r.exec("SET threads = 2")
-	}
+	return func() { r.exec("SET threads = 2") }
 }
 
 func outOfMemory(err error) bool {

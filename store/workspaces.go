@@ -61,6 +61,9 @@ func (w *writer) find(typed string) error {
 	switch len(ids) {
 	case 0:
 		if info, err := os.Stat(root); err == nil && info.IsDir() {
+			if around := w.around(root); around != "" {
+				return refuse("%s is not a stored workspace, but lies within one; name that instead: %s", root, around)
+			}
 			return refuse("%s is not a stored workspace; run forge-lsp index there, or see forge-lsp store workspaces list", root)
 		}
 		return refuse("there is no workspace %q; see forge-lsp store workspaces list", typed)
@@ -70,6 +73,17 @@ func (w *writer) find(typed string) error {
 	default:
 		return refuse("more than one workspace is called %q; name it by its folder or its ID", typed)
 	}
+}
+
+// around returns the root of the nearest workspace that a folder lies within, or "".
+func (w *writer) around(folder string) string {
+	roots := setOf(w.texts(`SELECT root FROM workspaces`))
+	for parent := filepath.Dir(folder); parent != folder; folder, parent = parent, filepath.Dir(parent) {
+		if roots[validText(parent)] {
+			return parent
+		}
+	}
+	return ""
 }
 
 // change is write for a workspace that must be there.

@@ -137,6 +137,13 @@ func (w *writer) deleteWhere(table, column string, values []string) {
 	}
 }
 
+// deleteReturning first finds where the rows lie, since RETURNING has DuckDB unpack every column of all that it scans.
+func (w *writer) deleteReturning(table, filter, column string) []string {
+	var first, last int64
+	w.each("SELECT coalesce(min(rowid), 0), coalesce(max(rowid), 0) FROM "+table+" WHERE "+filter, []any{&first, &last}, func() {})
+	return w.texts(fmt.Sprintf("DELETE FROM %s WHERE rowid BETWEEN %d AND %d AND %s RETURNING %s", table, first, last, filter, column))
+}
+
 // stage puts values into a temporary table with the one column id.
 func (w *writer) stage(table string, values []string) {
 	w.exec("CREATE OR REPLACE TEMP TABLE " + table + " (id TEXT)")
@@ -151,16 +158,10 @@ type keyed[T any] struct {
 	item T
 }
 
-// outdated deletes the rows of each key that is differing, and returns those that are to be written.
-func outdated[T any](w *writer, table string, columns []string, wanted []keyed[T], rowsOf func(T) [][]string) []keyed[T] {
-	write, doomed := differing(w, table, columns, wanted, rowsOf)
-	w.deleteWhere(table, columns[0], doomed)
-	return write
-}
-
-// differing compares a table with the rows that it should have under each key. rowsOf gives them as the text of the
-// listed columns after the first, which is the key. It returns what is to be written, and the keys whose rows must go.
-func differing[T any](w *writer, table string, columns []string, wanted []keyed[T], rowsOf func(T) [][]string) (write []keyed[T], doomed []string) {
+// outdated compares a table with the rows that it should have under each key. rowsOf gives them as the text of the
+// listed columns after the first, which is the key. It deletes the rows of each key that differs, and returns what is to be written.
+func outdated[T any](w *writer, table string, columns []string, wanted []keyed[T], rowsOf func(T) [][]string) (write []keyed[T]) {
+	var doomed []string
 	stored := map[string][]string{}
 	var key, text string
 	w.each(fmt.Sprintf("SELECT %s, concat(%s) FROM %s WHERE workspace_id = $1", columns[0], strings.Join(columns[1:], ", chr(31), "), table),
@@ -173,7 +174,8 @@ func differing[T any](w *writer, table string, columns []string, wanted []keyed[
 		}
 		delete(stored, entry.key)
 	}
-	return write, slices.AppendSeq(doomed, maps.Keys(stored))
+	w.deleteWhere(table, columns[0], slices.AppendSeq(doomed, maps.Keys(stored)))
+	return write
 }
 
 func sameRows(stored []string, wanted [][]string) bool {

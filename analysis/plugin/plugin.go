@@ -27,7 +27,7 @@ type Plugin interface {
 	// previous is an earlier unit of the same file, or nil; steps taken over
 	// from it keep their facts.
 	Parse(source Source, previous Unit) Unit
-	// Decode restores what Unit.Encode wrote for the same source.
+	// Decode restores what Unit.Encode wrote for the same source. It must not keep encoded.
 	Decode(source Source, encoded []byte) (Unit, error)
 	// Plan is given all the plugin's files, sorted by path.
 	Plan(files []Outline) Plan

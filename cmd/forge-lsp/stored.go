@@ -177,9 +177,12 @@ func cellText(value any) string {
 		return counted(len(value), "byte")
 	case time.Time:
 		return value.Format(time.RFC3339)
-	default:
-		return fmt.Sprint(value)
+	case []any, map[string]any, float64, json.Marshaler:
+		if text, err := json.Marshal(value, json.Deterministic(true)); err == nil {
+			return string(text)
+		}
 	}
+	return fmt.Sprint(value)
 }
 
 // rowObjects marshals as an array of objects whose keys keep the order of the columns.

@@ -26,8 +26,9 @@ func storeRunsCommand() *cobra.Command {
 		}
 		return out.either(map[string]any{"runs": runs}, func() { out.tableOr(rows, "the workspace has no runs") })
 	})
-	compare := storeReport("compare FROM [TO]", "Show the files, assets and edges gained and lost between two runs; TO defaults to the latest", cobra.RangeArgs(1, 2), func(ctx context.Context, out *output, opened *store.Store, arguments []string) error {
-		result, err := opened.Compare(ctx, workspace, arguments[0], append(arguments, "")[1])
+	compare := storeReport("compare [FROM [TO]]", "Show the files, assets and edges gained and lost between two runs; by default, in the latest", cobra.MaximumNArgs(2), func(ctx context.Context, out *output, opened *store.Store, arguments []string) error {
+		arguments = append(arguments, "", "")
+		result, err := opened.Compare(ctx, workspace, arguments[0], arguments[1])
 		if err != nil {
 			return err
 		}

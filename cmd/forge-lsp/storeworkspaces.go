@@ -47,6 +47,9 @@ func storeDeleteCommand() *cobra.Command {
 	var name, preview string
 	command := storeReport("delete WORKSPACE", "Preview, and then delete, what is stored of a workspace; its own files stay", cobra.ExactArgs(1), func(ctx context.Context, out *output, opened *store.Store, arguments []string) error {
 		workspace := arguments[0]
+		if (preview == "") != (name == "") {
+			return errors.New("nothing was deleted: --confirm and --preview go together; run it with neither to see the preview and its code")
+		}
 		if preview == "" {
 			deletion, err := opened.PreviewDeletion(ctx, workspace)
 			if err == nil {
@@ -73,7 +76,6 @@ func storeDeleteCommand() *cobra.Command {
 	})
 	command.Flags().StringVar(&name, "confirm", "", "the workspace's name")
 	command.Flags().StringVar(&preview, "preview", "", "the code that the preview printed")
-	command.MarkFlagsRequiredTogether("confirm", "preview")
 	return command
 }
 
