@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -193,6 +194,18 @@ func scripts(t *testing.T, folder string) testscript.Params {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// capture NAME PATTERN sets a variable to the pattern's group in the last output.
+			"capture": func(ts *testscript.TestScript, _ bool, arguments []string) {
+				found := regexp.MustCompile("(?m)" + arguments[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+				if found == nil {
+					ts.Fatalf("no match for %s", arguments[1])
+				}
+				ts.Setenv(arguments[0], found[1])
+			},
+			// age FILE makes it two days old.
+			"age": func(ts *testscript.TestScript, _ bool, arguments []string) {
+				ts.Check(os.Chtimes(ts.MkAbs(arguments[0]), time.Time{}, time.Now().Add(-48*time.Hour)))
+			},
 			// status N ARGUMENTS runs forge-lsp, and requires that exit status.
 			"status": func(ts *testscript.TestScript, _ bool, arguments []string) {
 				got := "0"
