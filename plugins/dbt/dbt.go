@@ -102,6 +102,8 @@ func (f *file) In(given plugin.Setting, _ plugin.Unit) plugin.Unit {
 		placed.addModels()
 	case roleTest, roleAnalysis:
 		placed.addQuery()
+	case roleFunction:
+		placed.addFunction()
 	case roleSeed:
 		placed.addSeed()
 	case roleMacros:

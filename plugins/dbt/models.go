@@ -189,6 +189,16 @@ func (f *file) addQuery() {
 	})
 }
 
+// addFunction leaves a gap for the body of one, whose parameters are in YAML.
+func (f *file) addFunction() {
+	f.add(plugin.Read, nil, func(b *binding) {
+		b.reportSyntax()
+		b.calls(b.render(func(c *context) {
+			b.mayUse(c, facts.Span{}, "a function of dbt's", false, c.Render(f.template, f.template.Nodes))
+		}), f.template.Nodes)
+	})
+}
+
 func headerOf(text string) string {
 	if end := strings.IndexAny(text, "\r\n"); end >= 0 {
 		return text[:end]

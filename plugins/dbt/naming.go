@@ -143,7 +143,10 @@ func (p *planner) workOut(m *member, n node, asked question) node {
 			template := jinja.Parse(asked.calls)
 			c.Render(template, template.Nodes)
 		}
-		n.disabled, n.materialized, n.delimiter = isOff(c.setting("enabled")), c.sureText(c.setting("materialized")), c.sureText(c.setting("delimiter"))
+		n.disabled, n.materialized = isOff(c.setting("enabled")), c.sureText(c.setting("materialized"))
+		if delimiter := c.setting("delimiter"); c.Unsure(delimiter) == nil {
+			n.delimiter = textOf(delimiter) // it may be a blank
+		}
 		n.schema, n.alias = cmp.Or(c.generated("schema"), n.schema), cmp.Or(c.generated("alias"), n.alias)
 		if n.kind == "snapshot" {
 			n.schema = cmp.Or(c.sureText(c.setting("target_schema")), n.schema)

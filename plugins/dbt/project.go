@@ -26,6 +26,7 @@ const (
 	roleModel // or snapshots
 	roleTest  // a singular one
 	roleAnalysis
+	roleFunction
 	roleSeed
 	roleMacros
 	roleProperties
@@ -76,6 +77,7 @@ func newProject(file string, settings *document) *project {
 	add("snapshot", "snapshots", "snapshot-paths")
 	add("test", "tests", "test-paths")
 	add("analysis", "analyses", "analysis-paths")
+	add("function", "functions", "function-paths")
 	if field(settings.root, "docs-paths") != nil {
 		add("docs", "", "docs-paths")
 	}
@@ -89,7 +91,7 @@ func within(folder, name string) bool {
 
 var topFiles = map[string]role{ProjectFile: roleProject, "packages.yml": rolePackages, "dependencies.yml": rolePackages, "profiles.yml": roleProfiles, ignoreFile: roleIgnore}
 
-var sqlRoles = map[string]role{"model": roleModel, "snapshot": roleModel, "macro": roleMacros, "test": roleTest, "analysis": roleAnalysis}
+var sqlRoles = map[string]role{"model": roleModel, "snapshot": roleModel, "macro": roleMacros, "test": roleTest, "analysis": roleAnalysis, "function": roleFunction}
 
 // roleOf also returns the folder by which a file has its role.
 func (p *project) roleOf(file string) (role, sourceFolder) {

@@ -3,6 +3,7 @@ package dbt
 import (
 	"cmp"
 	"encoding/csv"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,8 +23,8 @@ func (f *file) addSeed() {
 			reader := csv.NewReader(strings.NewReader(header))
 			reader.Comma, _ = utf8.DecodeRuneInString(cmp.Or(n.delimiter, ","))
 			names, err := reader.Read()
-			if err != nil {
-				b.report(facts.Span{End: int32(len(header))}, facts.Warning, facts.NotAnalysed, "the first line of this seed does not name its columns: "+err.Error())
+			if problem := headerProblem(header, names, n.delimiter, err); problem != "" {
+				b.report(facts.Span{End: int32(len(header))}, facts.Warning, facts.NotAnalysed, "the columns of this seed are not known: "+problem)
 				return
 			}
 			var quoting any
@@ -42,6 +43,22 @@ func (f *file) addSeed() {
 				}
 			}
 		})
+	}
+}
+
+// headerProblem returns why a first line is not taken for the names of a seed's columns, or "".
+func headerProblem(header string, names []string, delimiter string, err error) string {
+	switch other := strings.IndexAny(header, ";\t|"); {
+	case header == "":
+		return "its first line is empty"
+	case err != nil:
+		return err.Error()
+	case strings.HasPrefix(header, "version https://git-lfs"):
+		return "it is a pointer of Git LFS; run git lfs pull"
+	case len(names) == 1 && delimiter == "" && other >= 0:
+		return fmt.Sprintf("dbt splits it at commas, unless its delimiter is set to %q", header[other:other+1])
+	default:
+		return ""
 	}
 }
 
