@@ -54,6 +54,9 @@ func (s *Store) replace(ctx context.Context, root string, saved *analysis.Snapsh
 	var summarising sync.WaitGroup
 	summarising.Go(func() {
 		files := files()
+		if _, remembered := s.memories.Load(root); remembered {
+			return
+		}
 		analysis.Parallel(len(files), func(i int) {
 			for _, id := range files[i].subjects {
 				saved.Entity(id) // the snapshot keeps it
@@ -82,7 +85,7 @@ func (r *revision) write(files []*source) {
 	}
 	r.previous = r.lastRun()
 	r.last = r.recall()
-	r.next = memory{run: r.previous.id, parser: r.store.ParserVersion, listed: r.last.listed}
+	r.next = memory{run: r.previous.id, parser: r.store.ParserVersion, listed: r.last.listed, workspace: r.workspace}
 	gone := r.match(files)
 	if r.err != nil {
 		return
@@ -99,7 +102,7 @@ func (r *revision) write(files []*source) {
 		r.err = errors.Join(r.err, blobErr)
 	}()
 
-	defer collectEagerly(files)()
+	makeRoom(files)
 	r.identify(files)
 	changed, stale, outgrown := r.compare(files, gone)
 	defer r.economise(changed)()

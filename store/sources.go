@@ -61,18 +61,26 @@ func (s *source) asset(id columns.AssetID) *asset {
 
 // identify gives the files' assets their identities in the workspace, and each file its digest.
 func (r *revision) identify(files []*source) {
+	r.next.sources = make(map[*analysis.File]*source, len(files))
+	for _, file := range files {
+		r.next.sources[file.File] = file
+	}
 	// Assets are taken in the order of their files, as they lie that way in memory.
-	defined := make(map[columns.AssetID]*asset, len(files))
-	var ids []columns.AssetID
+	defined, settled := make(map[columns.AssetID]*asset, max(len(files), len(r.last.defined))), r.last.settled(r.next.sources)
+	var unsettled []columns.AssetID
 	for _, file := range files {
 		for _, id := range file.subjects {
-			if defined[id] == nil {
-				a := new(asset)
-				defined[id], ids, r.assets = a, append(ids, id), append(r.assets, a)
+			if defined[id] != nil {
+				continue
 			}
+			a := settled(id)
+			if a == nil {
+				a, unsettled = new(asset), append(unsettled, id)
+			}
+			defined[id], r.assets = a, append(r.assets, a)
 		}
 	}
-	analysis.Parallel(len(ids), func(i int) { *r.assets[i] = r.newAsset(ids[i]) })
+	analysis.Parallel(len(unsettled), func(i int) { *defined[unsettled[i]] = r.newAsset(unsettled[i]) })
 	r.next.defined = defined
 
 	var mu sync.Mutex
@@ -95,7 +103,9 @@ func (r *revision) identify(files []*source) {
 		for i, id := range file.assetIDs {
 			file.assets[i] = find(id)
 		}
-		file.digest = r.digest(file)
+		if file.digest = r.last.digestOf(file); file.digest == "" {
+			file.digest = r.digest(file)
+		}
 	})
 }
 

@@ -8,25 +8,17 @@ import (
 // largeSave is the number of files from which a save would take more memory than their analysis.
 const largeSave = 1000
 
-// eagerPercent is how much garbage a large save may leave, for each 100 bytes in use.
-const eagerPercent = 20
-
-// collectEagerly makes room for a save of many new files: the analysis has just left its
-// garbage, which DuckDB's memory would come on top of, and the rows are garbage once they are sent.
-// The store's lock must be held.
-func collectEagerly(files []*source) (restore func()) {
+// makeRoom comes before a save of many new files. Their analysis has just left its garbage, which DuckDB's memory would come on top of.
+func makeRoom(files []*source) {
 	unstored := 0
 	for _, file := range files {
 		if file.stored == nil {
 			unstored++
 		}
 	}
-	if unstored < largeSave {
-		return func() {}
+	if unstored >= largeSave {
+		debug.FreeOSMemory()
 	}
-	usual := debug.SetGCPercent(eagerPercent)
-	debug.FreeOSMemory()
-	return func() { debug.SetGCPercent(usual) }
 }
 
 // economise bounds DuckDB's memory in a large save, until its batch ends.
