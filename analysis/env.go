@@ -293,7 +293,9 @@ func (e *env) exported(name facts.Name, d declared, bind bool) write {
 		}
 		var found write
 		settled := false
-		read := func() { found, settled = other.latest(name, end, forever-1), other.next >= end && other.cyclicFrom >= end }
+		read := func() {
+			found, settled = other.latest(name, end, forever-1), other.next >= end && other.cyclicFrom >= end
+		}
 		if e.manner == sideBySide && other.dirty {
 			e.blocked = e.blocked || !e.borrow(other, end, read)
 		} else {

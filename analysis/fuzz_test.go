@@ -50,11 +50,10 @@ func fuzzFile(f *testing.F, name string) {
 				t.Fatalf("%s at %v", d.Message, d.Span)
 			}
 		}
-		cached := analysis.NewSession(all).Apply(analysis.Changes{Disk: disk, Cache: func(document *analysis.Document) []byte {
+		cached := analysis.NewSession(all).Apply(analysis.Changes{Disk: disk, Cache: func(document *analysis.Document, decode func([]byte)) {
 			if file := parsed.File(document.Path); file != nil {
-				return file.Unit.Encode()
+				decode(file.Unit.Encode())
 			}
-			return nil
 		}})
 		if got, want := dump(t, cached), dump(t, parsed); got != want {
 			t.Fatal(firstDifference(got, want))

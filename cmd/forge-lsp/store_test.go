@@ -162,13 +162,15 @@ func TestWorksFromMemoryWhenTheStoreFails(t *testing.T) {
 			t.Cleanup(func() { setModes(t, home, 0o755) })
 			asNobody(t, server, filepath.Dir(home))
 		}},
-		"junk":          {damaged, rewrite(func(string) string { return strings.Repeat("junk", 9000) })},
-		"empty file":    {damaged, rewrite(func(string) string { return "" })},
-		"truncated":     {damaged, rewrite(func(data string) string { return data[:len(data)/2] })},
-		"spoilt blocks": {damaged, rewrite(func(data string) string { return data[:headers] + strings.ReplaceAll(data[headers:], "CREATE", "create") })},
-		"SQLite":        {damaged, rewrite(func(string) string { return "SQLite format 3\x00" + strings.Repeat("\x00", 2*headers) })},
-		"foreign":       {"another program, and is left as it is; set DATAFORGE_HOME", alter("DROP TABLE workspaces")},
-		"newer":         {"left as it is; upgrade", alter("INSERT INTO schema_migrations SELECT max(version) + 1, now() FROM schema_migrations")},
+		"junk":       {damaged, rewrite(func(string) string { return strings.Repeat("junk", 9000) })},
+		"empty file": {damaged, rewrite(func(string) string { return "" })},
+		"truncated":  {damaged, rewrite(func(data string) string { return data[:len(data)/2] })},
+		"spoilt blocks": {damaged, rewrite(func(data string) string {
+			return data[:headers] + strings.ReplaceAll(data[headers:], "CREATE", "create")
+		})},
+		"SQLite":  {damaged, rewrite(func(string) string { return "SQLite format 3\x00" + strings.Repeat("\x00", 2*headers) })},
+		"foreign": {"another program, and is left as it is; set DATAFORGE_HOME", alter("DROP TABLE workspaces")},
+		"newer":   {"left as it is; upgrade", alter("INSERT INTO schema_migrations SELECT max(version) + 1, now() FROM schema_migrations")},
 		// Migration 3 works, and must be undone when 4 finds its table there.
 		"failed migration": {"migration 4 failed, and the store is left as it is; go back to", alter("DELETE FROM schema_migrations WHERE version > 2; DROP TABLE history_archives")},
 	} {

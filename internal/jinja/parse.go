@@ -130,7 +130,7 @@ func (p *parser) enter(closer string) {
 	if rest := p.text[end:]; strings.HasPrefix(rest, "-") || strings.HasPrefix(rest, "+") {
 		end++
 	}
-	p.lexer.token, p.closer, p.brackets = token{span: Span{Start: p.at, End: end}}, closer, 0
+	p.token, p.closer, p.brackets = token{span: Span{Start: p.at, End: end}}, closer, 0
 }
 
 // tagWord returns the first word of the statement that some text begins with.

@@ -55,9 +55,10 @@ func typingAt(at plugin.Cursor) (t typing, ok bool) {
 func stringAround(text string, offset int32) (content facts.Span, bare bool) {
 	var quotes []int32
 	for i := int32(strings.LastIndexAny(text[:offset], "\r\n") + 1); int(i) < len(text) && text[i] != '\n' && text[i] != '\r'; i++ {
-		if text[i] == '\\' {
+		switch text[i] {
+		case '\\':
 			i++
-		} else if text[i] == '"' {
+		case '"':
 			quotes = append(quotes, i)
 		}
 	}
