@@ -1,4 +1,5 @@
--- Attaches the server to the files that the user's plugins read, and those of dbt projects. Neovim cannot be asked for those over the protocol.
+-- Attaches the server to the files that the user's plugins read, and those of dbt projects. Neovim
+-- cannot be asked for those over the protocol.
 
 local M = {}
 
