@@ -1,6 +1,8 @@
 package analysis_test
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"flag"
 	"fmt"
 	"maps"
@@ -8,9 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/analysis"
 	"forge-lsp/analysis/facts"

@@ -5,14 +5,13 @@ package assist
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"math"
 	"net/http"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"forge-lsp/analysis"
 	"forge-lsp/assist/provider"

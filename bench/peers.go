@@ -2,13 +2,12 @@ package main
 
 import (
 	_ "embed"
+	"encoding/json/v2"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"forge-lsp/analysis"
 	"forge-lsp/internal/lspclient"

@@ -1,9 +1,8 @@
 package main
 
 import (
+	"encoding/json/jsontext"
 	"errors"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/internal/lspclient"
 )

@@ -2,13 +2,12 @@ package main
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/internal/lspclient"
 	"forge-lsp/internal/shapes"

@@ -2,11 +2,10 @@ package graphview
 
 import (
 	"encoding/base64"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"regexp"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/analysis"
 	"forge-lsp/analysis/facts"

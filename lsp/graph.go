@@ -3,9 +3,9 @@ package lsp
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 

@@ -3,14 +3,13 @@ package registry
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/go-json-experiment/json"
-	"github.com/google/uuid"
+	"uuid"
 
 	"forge-lsp/graph"
 )

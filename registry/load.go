@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"uuid"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"forge-lsp/graph"

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"uuid"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"forge-lsp/graph"
@@ -129,7 +129,7 @@ func compare(ctx context.Context, tx pgx.Tx, records []graph.Record) ([]Change, 
 		changes[i] = Change{record, NewVersion, have.current}
 		if _, taken := have.versions[record.Version]; taken {
 			changes[i].State = Changed
-		} else if have.id == uuid.Nil {
+		} else if have.id == uuid.Nil() {
 			changes[i].State = New
 		}
 		// A file with no version may be an old copy, which must not undo what others have pushed since.
@@ -188,7 +188,7 @@ func (s *stored) next(pushed string) string {
 	for i, part := range strings.SplitN(higher(higher(s.current, s.highWater), pushed), ".", len(numbers)) {
 		numbers[i], _ = strconv.Atoi(part) // what is no number counts as 0
 	}
-	if s.id == uuid.Nil && pushed == "" {
+	if s.id == uuid.Nil() && pushed == "" {
 		return fmt.Sprintf("%d.0.0", numbers[0]+1)
 	}
 	return fmt.Sprintf("%d.%d.%d", numbers[0], numbers[1], numbers[2]+1)

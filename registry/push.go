@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"uuid"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"forge-lsp/graph"
@@ -89,9 +89,7 @@ func (p *pusher) add(table string, values ...any) {
 	p.rows[table] = append(p.rows[table], append(values, p.now))
 }
 
-// newID makes IDs that rise, which keeps the writes to their indexes together.
-func newID() uuid.UUID { return uuid.Must(uuid.NewV7()) }
-
+// store makes IDs of version 7. They rise, which keeps the writes to their indexes together.
 func (p *pusher) store(writes []Change) error {
 	for _, write := range writes {
 		p.addVersion(write)
@@ -102,7 +100,7 @@ func (p *pusher) store(writes []Change) error {
 	for _, write := range writes {
 		for _, edge := range write.Edges {
 			urn, artifact, version := p.resolve(edge.To)
-			p.add("artifact_reference", newID(), p.inventory[write.Logical].versions[write.Version].id, urn, artifact, version, string(edge.Type), nullable(edge.Name), edge.Order)
+			p.add("artifact_reference", uuid.NewV7(), p.inventory[write.Logical].versions[write.Version].id, urn, artifact, version, string(edge.Type), nullable(edge.Name), edge.Order)
 		}
 	}
 	for _, table := range tables {
@@ -126,9 +124,9 @@ func nullable[T comparable](value T) any {
 }
 
 func (p *pusher) addVersion(write Change) {
-	have, version := p.inventory[write.Logical], storedVersion{id: newID()}
-	if have.id == uuid.Nil {
-		have.id, have.versions = newID(), map[string]storedVersion{}
+	have, version := p.inventory[write.Logical], storedVersion{id: uuid.NewV7()}
+	if have.id == uuid.Nil() {
+		have.id, have.versions = uuid.NewV7(), map[string]storedVersion{}
 		p.add("artifact", have.id, write.Logical, write.Kind, write.Name(), write.Version, p.now)
 	}
 	have.versions[write.Version], have.current = version, higher(have.current, write.Version)
@@ -139,7 +137,7 @@ func (p *pusher) addVersion(write Change) {
 		format = "jsonschema"
 	}
 	p.add("artifact_version", version.id, have.id, write.Version, format)
-	p.add("artifact_representation", newID(), version.id, format, contentType, nullable(document), nullable(text), contentHash(write.Record), "stored")
+	p.add("artifact_representation", uuid.NewV7(), version.id, format, contentType, nullable(document), nullable(text), contentHash(write.Record), "stored")
 }
 
 // readNamespaces finds the Elements that the written XSDs import by a plain namespace.

@@ -3,14 +3,13 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"forge-lsp/analysis"
 	"forge-lsp/assist/provider"

@@ -3,6 +3,7 @@ package store
 import (
 	"archive/zip"
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 )
 
 // largestManifest has room for about two million files.

@@ -3,12 +3,11 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Run is one save that changed something.

@@ -2,13 +2,12 @@ package store
 
 import (
 	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 const transferFormat = "forge-lsp-workspace-1"

@@ -30,7 +30,7 @@ jobs:
           go-version-file: go.mod
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - run: make dist vsix
       - name: Run the archive outside the checkout
         run: |

@@ -1,11 +1,10 @@
 package main
 
 import (
+	"encoding/json/v2"
 	"os"
 	"slices"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"forge-lsp/analysis"
 	"forge-lsp/analysis/facts"

@@ -2,12 +2,11 @@
 package fakemodel
 
 import (
+	"encoding/json/v2"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"sync"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Request is one that the server has had.

@@ -4,6 +4,7 @@ package jinja
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -11,8 +12,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
 
 	"forge-lsp/internal/rig"
 )

@@ -1,12 +1,11 @@
 package lspclient
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/text"

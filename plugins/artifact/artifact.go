@@ -4,13 +4,12 @@
 package artifact
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"

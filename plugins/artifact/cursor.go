@@ -1,9 +1,8 @@
 package artifact
 
 import (
+	"encoding/json/jsontext"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"

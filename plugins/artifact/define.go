@@ -2,11 +2,10 @@ package artifact
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/columns"

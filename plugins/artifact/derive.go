@@ -5,8 +5,7 @@ import (
 	"crypto/sha256"
 	"path"
 	"strings"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"forge-lsp/graph"
 )

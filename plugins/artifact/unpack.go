@@ -2,12 +2,11 @@ package artifact
 
 import (
 	"crypto/sha256"
+	"encoding/json/jsontext"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/graph"

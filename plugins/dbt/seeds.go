@@ -3,13 +3,12 @@ package dbt
 import (
 	"cmp"
 	"encoding/csv"
+	"encoding/json/v2"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"

@@ -1,13 +1,12 @@
 package dbt
 
 import (
+	"errors"
 	"iter"
-	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"
@@ -30,8 +29,6 @@ const (
 	deepestValue = 200
 )
 
-var yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
 func readYAML(text string) *document {
 	r := yamlReader{text: text, lines: []int{0}, left: len(text) + spareValues}
 	for at, c := range text {
@@ -41,12 +38,10 @@ func readYAML(text string) *document {
 	}
 	var top yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &top); err != nil {
-		problem, line := &facts.Diagnostic{Severity: facts.Error, Code: facts.Syntax, Message: err.Error()}, 1
-		if match := yamlLine.FindStringSubmatch(problem.Message); match != nil {
-			line, _ = strconv.Atoi(match[1])
-			problem.Message = problem.Message[len(match[0]):]
+		problem, start := &facts.Diagnostic{Severity: facts.Error, Code: facts.Syntax, Message: err.Error()}, 0
+		if placed, is := errors.AsType[*yaml.LoadError](err); is {
+			problem.Message, start = placed.Message, r.offset(placed.Mark.Line, placed.Mark.Column)
 		}
-		start := r.lines[min(max(line, 1), len(r.lines))-1]
 		problem.Span = facts.Span{Start: int32(start), End: int32(start + len(headerOf(text[start:])))}
 		return &document{problem: problem}
 	}
@@ -67,11 +62,11 @@ type yamlReader struct {
 	line, column, at int
 }
 
-func (r *yamlReader) offset(of *yaml.Node) int {
-	if of.Line != r.line || of.Column < r.column {
-		r.line, r.column, r.at = of.Line, 1, r.lines[min(max(of.Line, 1), len(r.lines))-1]
+func (r *yamlReader) offset(line, column int) int {
+	if line != r.line || column < r.column {
+		r.line, r.column, r.at = line, 1, r.lines[min(max(line, 1), len(r.lines))-1]
 	}
-	for ; r.column < of.Column && r.at < len(r.text); r.column++ {
+	for ; r.column < column && r.at < len(r.text); r.column++ {
 		_, size := utf8.DecodeRuneInString(r.text[r.at:])
 		if r.at += size; r.column%64 == 0 { // aliases may send us along a long line again and again
 			r.left--
@@ -125,7 +120,7 @@ func (r *yamlReader) mapping(node *yaml.Node, depth int) *jinja.Dict {
 
 // written gives a string that is folded or has escapes only a place to stand for it.
 func (r *yamlReader) written(node *yaml.Node) jinja.String {
-	at := r.offset(node)
+	at := r.offset(node.Line, node.Column)
 	start := at
 	if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
 		start = min(at+1, len(r.text))

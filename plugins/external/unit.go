@@ -2,12 +2,11 @@ package external
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/analysis/plugin"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"forge-lsp/internal/pgsql/lex"
 	"forge-lsp/internal/pgsql/script"

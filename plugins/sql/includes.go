@@ -1,11 +1,10 @@
 package sql
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"path"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"forge-lsp/analysis/plugin"
 	"forge-lsp/internal/pgsql"

@@ -16,7 +16,7 @@ try {
     outfile: path.join(stage, "extension.js"),
     bundle: true,
     platform: "node",
-    target: "node20",
+    target: "node20", // the extension runs on the Node.js inside VS Code, and 1.91 has this one
     external: ["vscode"],
     minify: true,
     keepNames: true,

@@ -1,8 +1,8 @@
 import path from "node:path";
 import { after, before, describe } from "node:test";
 
-import { project, skip } from "./rig";
-import { Workbench } from "./workbench";
+import { project, skip } from "./rig.mts";
+import { Workbench } from "./workbench.mts";
 
 // The patterns overlap each other and the SQL, and yet each edit must reach the server once.
 const userSettings = `[[plugin]]

@@ -4,8 +4,8 @@ import { readdir, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { after, before, describe } from "node:test";
 
-import { skip } from "./rig";
-import { briefly, eventually, Workbench } from "./workbench";
+import { skip } from "./rig.mts";
+import { briefly, eventually, Workbench } from "./workbench.mts";
 
 describe("the graph and the delete preview", { skip }, () => {
   const code = new Workbench();

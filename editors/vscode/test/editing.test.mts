@@ -3,8 +3,8 @@ import { readdir } from "node:fs/promises";
 import path from "node:path";
 import { after, afterEach, before, describe } from "node:test";
 
-import { skip } from "./rig";
-import { eventually, Workbench } from "./workbench";
+import { skip } from "./rig.mts";
+import { eventually, Workbench } from "./workbench.mts";
 
 const shop = {
   "shop/migrations/001_bike.sql": "CREATE TABLE bike (id int);\n",

@@ -4,8 +4,8 @@ import { access, mkdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { after, before, describe } from "node:test";
 
-import { skip } from "./rig";
-import { eventually, Workbench } from "./workbench";
+import { skip } from "./rig.mts";
+import { eventually, Workbench } from "./workbench.mts";
 
 const programs = {
   "planted.sh": '#!/bin/sh\ntouch "$0.ran"\n',

@@ -5,7 +5,7 @@ import { it } from "node:test";
 
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
-import { type Options, patience, Rig } from "./rig";
+import { type Options, patience, Rig } from "./rig.mts";
 
 /** Repeats an attempt until it no longer throws, for what the editor does once and does not update. */
 export async function eventually(attempt: () => Promise<unknown>): Promise<void> {

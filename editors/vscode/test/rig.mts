@@ -12,7 +12,7 @@ import { type Browser, chromium, type Page } from "playwright-core";
 /** How long any one condition may take to come true, on a small and busy machine. */
 export const patience = 90_000;
 
-export const project = path.resolve(__dirname, "../../..");
+export const project = path.resolve(import.meta.dirname, "../../..");
 const vsix = process.env.FORGE_LSP_VSIX ?? path.join(project, "bin/forge-lsp.vsix");
 
 function findProgram(...names: string[]): string | undefined {
