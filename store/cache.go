@@ -91,6 +91,6 @@ func (r *revision) writeCache(files []*source, outgrown []*storedFile) {
 func pack(encoded []byte) []byte {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	*buffer = s2.Encode((*buffer)[:cap(*buffer)], encoded)
+	*buffer = s2.EncodeSnappy((*buffer)[:cap(*buffer)], encoded)
 	return bytes.Clone(*buffer)
 }
