@@ -58,7 +58,7 @@ func (c *catalog) AllHolders(id columns.AssetID) (holders []*facts.Asset) {
 
 func (s *Session) cursor(file *member, offset int32) plugin.Cursor {
 	return plugin.Cursor{
-		Source: plugin.Source{Path: file.Path, Text: file.Text.Content}, Offset: offset,
+		Path: file.Path, Text: file.Text.Content, Offset: offset,
 		See: func(step int, phase plugin.Phase) plugin.Catalog {
 			if phase != plugin.Late { // as a step with no effects, it leaves no mark on the workspace
 				phase = plugin.Read
@@ -114,7 +114,7 @@ const nearNames = 5
 // Fixes returns the edits that would settle a diagnostic, the likeliest first.
 func (s *Session) Fixes(d Diagnostic) (fixes []plugin.Action) {
 	if d.Fix != nil {
-		fixes = append(fixes, plugin.Action{Title: d.Fix.Title, Edit: plugin.Edit{Span: d.Span, Text: d.Fix.Text}})
+		fixes = append(fixes, plugin.Action{Title: d.Fix.Title, Span: d.Span, Text: d.Fix.Text})
 	}
 	assistant, at := s.assistant(d.File.Path, d.Span.End)
 	if assistant == nil || d.File.Text.Content != at.Text {
@@ -125,7 +125,7 @@ func (s *Session) Fixes(d Diagnostic) (fixes []plugin.Action) {
 		assistant.Complete(at, offered)
 		for _, near := range offered.Best(nearNames) {
 			if offered.Span.Start >= d.Span.Start && near.Text != offered.Span.Of(at.Text) && near.Kind != plugin.SuggestKeyword {
-				fixes = append(fixes, plugin.Action{Title: "Write " + near.Text, Edit: plugin.Edit{Span: offered.Span, Text: near.Text}})
+				fixes = append(fixes, plugin.Action{Title: "Write " + near.Text, Span: offered.Span, Text: near.Text})
 			}
 		}
 	}

@@ -107,7 +107,7 @@ func (d *drafter) choose(asset columns.AssetID) bool {
 		return false
 	}
 	id := columns.ID{Asset: asset}
-	card := &Card{Row: Row{ID: id}}
+	card := &Card{ID: id}
 	if path, isFile := strings.CutPrefix(string(asset), fileCardPrefix); isFile && d.s.File(path) != nil {
 		card.Name, card.Kind = path, "file"
 	} else if card.Entity = d.s.Entity(asset); card.Entity != nil {

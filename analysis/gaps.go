@@ -87,9 +87,9 @@ func (s *Snapshot) gaps(database string, names ...string) []Gap {
 			if site.Index >= 0 {
 				found = append(found, s.gapsIn(site, name, concerned, !concerned && database != "")...)
 			} else if site.File.Outside() {
-				found = append(found, Gap{Location: Location{File: site.File}, Reason: "something that is not known, since " + site.File.Problem})
+				found = append(found, Gap{File: site.File, Reason: "something that is not known, since " + site.File.Problem})
 			} else if concerned {
-				found = append(found, Gap{Location: Location{File: site.File}, Reason: "a file that is not analysed: " + site.File.Problem})
+				found = append(found, Gap{File: site.File, Reason: "a file that is not analysed: " + site.File.Problem})
 			}
 		}
 	}

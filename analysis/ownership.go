@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -102,8 +103,6 @@ func (s *Session) refound(changed map[string]*Input) (all map[string]*Input, dif
 			all[file] = &Input{Text: document.Text.Content, Raw: document.raw, Problem: document.Problem}
 		}
 	}
-	for file, input := range changed {
-		all[file] = input
-	}
+	maps.Copy(all, changed)
 	return all, true
 }

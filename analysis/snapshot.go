@@ -112,7 +112,7 @@ func (f *File) sites(key indexKey, sites []Site) []Site {
 // Diagnostics returns the problems of one file, in the order of its text.
 func (s *Snapshot) Diagnostics(path string) []Diagnostic {
 	if file := s.File(path); IsOutside(path) && file != nil && file.Problem != "" {
-		return s.withSeverities([]Diagnostic{{Location: Location{File: file}, Severity: facts.Warning, Code: facts.Stale, Message: file.Problem}})
+		return s.withSeverities([]Diagnostic{{File: file, Severity: facts.Warning, Code: facts.Stale, Message: file.Problem}})
 	} else if IsOutside(path) || file != nil && file.reported() {
 		return nil
 	}
@@ -120,7 +120,7 @@ func (s *Snapshot) Diagnostics(path string) []Diagnostic {
 	if file := s.File(path); file != nil {
 		if file.Problem != "" {
 			all = append(all, Diagnostic{
-				Location: Location{File: file}, Severity: facts.Warning, Code: facts.NotAnalysed,
+				File: file, Severity: facts.Warning, Code: facts.NotAnalysed,
 				Message: "this file is not analysed: " + file.Problem,
 			})
 		}

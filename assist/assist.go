@@ -99,7 +99,7 @@ func (a Assistant) Ask(ctx context.Context, r *Request) (store.Record, error) {
 	record := store.Record{
 		Task: r.Task.Name, Outcome: store.Pending, Provider: r.To.Provider, Model: r.To.Model, StartLine: r.Lines.Start,
 		PromptHash: r.Task.promptHash(), PromptVersion: promptVersion,
-		Details: store.Details{Provenance: r.excerpt.file.Provenance(), EndLine: r.Lines.End, Profile: r.To.Name, Host: r.To.Host(), Sent: r.Message.User},
+		Provenance: r.excerpt.file.Provenance(), EndLine: r.Lines.End, Profile: r.To.Name, Host: r.To.Host(), Sent: r.Message.User,
 	}
 	// The record comes first, so that nothing leaves without a trace.
 	if err := a.Store.PutRecord(ctx, a.Root, &record); err != nil {

@@ -61,7 +61,7 @@ func flattened(flat []protocol.SymbolInformation, symbols []protocol.DocumentSym
 		symbol := &symbols[i]
 		in.Range = symbol.Range
 		flat = append(flat, protocol.SymbolInformation{
-			BaseSymbolInformation: protocol.BaseSymbolInformation{Name: symbol.Name, Kind: symbol.Kind, ContainerName: container}, Location: in,
+			Name: symbol.Name, Kind: symbol.Kind, ContainerName: container, Location: in,
 		})
 		flat = flattened(flat, symbol.Children, in, &symbol.Name)
 	}
@@ -100,8 +100,8 @@ func (s *server) workspaceSymbols(params *protocol.WorkspaceSymbolParams) (answe
 		for _, h := range hits[:min(len(hits), shownMatches)] {
 			if place := h.in.DefinitionOf(h.ID); place.File != nil {
 				symbols = append(symbols, protocol.SymbolInformation{
-					BaseSymbolInformation: protocol.BaseSymbolInformation{Name: symbolName(h.in.Label(h.ID)), Kind: symbolKinds[h.Class]},
-					Location:              h.in.workspace.location(place),
+					Name: symbolName(h.in.Label(h.ID)), Kind: symbolKinds[h.Class],
+					Location: h.in.workspace.location(place),
 				})
 			}
 		}

@@ -224,7 +224,7 @@ func (s *Store) fill(t *testing.T) {
 	profile.Name, profile.URL, profile.Model = "local", "http://127.0.0.1:8080/v1", "m" // it is never called
 	must(t, s.AddProfile(ctx, root, profile))
 	must(t, s.PutRecord(ctx, root, &Record{Task: "sql_lineage", Outcome: Validated, Model: "m", PromptHash: checksum(nil), PromptVersion: "1",
-		Details: Details{Provenance: analysis.Provenance{Path: "extra.sql"}, Profile: "local"}}))
+		Path: "extra.sql", Profile: "local"}))
 }
 
 var fillOnce sync.Once

@@ -20,7 +20,7 @@ func TestWhatIsRememberedEqualsWhatIsWorkedOut(t *testing.T) {
 	paths := slices.Sorted(maps.Keys(files))
 	session, s, last := analysis.NewSession(plugins), &Store{}, memory{}
 	identify := func(snapshot *analysis.Snapshot, last memory) (all []string, next memory) {
-		r := &revision{writer: writer{workspace: "w"}, store: s, snapshot: snapshot, last: last}
+		r := &revision{workspace: "w", store: s, snapshot: snapshot, last: last}
 		sources := s.summarise(root, snapshot.Files())
 		r.identify(sources)
 		for _, file := range sources {

@@ -199,7 +199,7 @@ func (f *Folder) wakeUp() {
 }
 
 func newBatch() *batch {
-	return &batch{Changes: analysis.Changes{Disk: map[string]*analysis.Input{}, Buffers: map[string]*analysis.Input{}}, versions: map[string]int32{}}
+	return &batch{Disk: map[string]*analysis.Input{}, Buffers: map[string]*analysis.Input{}, versions: map[string]int32{}}
 }
 
 func (f *Folder) enqueue(change func(*batch)) {

@@ -249,7 +249,7 @@ func TestNothingLeavesWithoutPermission(t *testing.T) {
 	profile.Name, profile.URL, profile.Model = "far", "https://model.invalid/v1", "m"
 	must(t, opened.AddProfile(ctx, a.root, profile))
 	saved := analysis.NewSession(plugins).Apply(analysis.Changes{Disk: map[string]*analysis.Input{"load.sql": {Text: "-- a comment\n" + assistLoader}}})
-	editor := &editorAssistant{Assistant: assist.Assistant{Store: opened, Root: a.root, Transport: noNetwork{t}}}
+	editor := &editorAssistant{Store: opened, Root: a.root, Transport: noNetwork{t}}
 	for _, setting := range []string{"external_llm", "allow_full_source"} {
 		request, err := editor.Prepare(ctx, saved, assist.Question{Path: "load.sql", Lines: assist.Lines{Start: 4}, Task: assist.Tasks[0]})
 		must(t, err)
@@ -320,7 +320,7 @@ func TestRetention(t *testing.T) {
 		for _, outcome := range []store.Outcome{store.Merged, store.Quarantined, store.Validated} {
 			must(t, opened.PutRecord(ctx, a.root, &store.Record{
 				ID: fmt.Sprint(outcome, days), Outcome: outcome, CreatedAt: time.Now().AddDate(0, 0, -days),
-				Details: store.Details{Sent: "s", Reply: "r", Claims: make([]analysis.Claim, 1)},
+				Sent: "s", Reply: "r", Claims: make([]analysis.Claim, 1),
 			}))
 		}
 	}

@@ -22,7 +22,7 @@ type editorAssistant struct {
 
 func assistantsOf(opened *store.Store) func(root string) lsp.Assistant {
 	return func(root string) lsp.Assistant {
-		return &editorAssistant{Assistant: assist.Assistant{Store: opened, Root: root}}
+		return &editorAssistant{Store: opened, Root: root}
 	}
 }
 

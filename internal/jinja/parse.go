@@ -27,21 +27,21 @@ type parser struct {
 // Parse reads a template. A tag with a mistake costs that tag. blocks are the
 // tags, beside macro, that open a named block at the top level.
 func Parse(text string, blocks ...string) *Template {
-	p := parser{lexer: lexer{text: text}, template: &Template{Text: text}, blocks: blocks}
+	p := parser{text: text, template: &Template{Text: text}, blocks: blocks}
 	p.template.Nodes, _ = p.body()
 	return p.template
 }
 
 // ParseFrom reads a template that begins within a text.
 func ParseFrom(text string, start int32) *Template {
-	p := parser{lexer: lexer{text: text}, template: &Template{Text: text}, at: start}
+	p := parser{text: text, template: &Template{Text: text}, at: start}
 	p.template.Nodes, _ = p.body()
 	return p.template
 }
 
 // ParseExpression is ParseFrom for one expression, with no braces around it.
 func ParseExpression(text string, start int32) *Template {
-	p := parser{lexer: lexer{text: text, closer: "}}"}, template: &Template{Text: text}}
+	p := parser{text: text, closer: "}}", template: &Template{Text: text}}
 	p.span.End = start
 	p.attempt(func() {
 		p.advance()

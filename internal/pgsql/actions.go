@@ -47,7 +47,7 @@ func (u *Unit) Actions(at plugin.Cursor) []plugin.Action {
 			if next := lex.Next(at.Text, int(span.End)); next.Start == span.End && next.Kind == lex.Word {
 				list += " "
 			}
-			return []plugin.Action{{Title: "Expand the star", Edit: plugin.Edit{Span: span, Text: list}}}
+			return []plugin.Action{{Title: "Expand the star", Span: span, Text: list}}
 		}
 	}
 	return nil

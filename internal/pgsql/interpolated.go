@@ -31,7 +31,7 @@ func InterpolatedGap(stretches []Stretch) facts.Gap {
 	for _, stretch := range stretches {
 		template.WriteString(stretch.Text + [...]string{"", someData, someName, someText}[stretch.Filling])
 	}
-	b := binder{task: task{parsed: &script.Parsed{}}}
+	b := binder{parsed: &script.Parsed{}}
 	b.dynamicGap(facts.Span{}, template.String())
 	return b.out.Gaps[0]
 }

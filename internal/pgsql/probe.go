@@ -39,7 +39,7 @@ func (u *Unit) Complete(at plugin.Cursor, offered *plugin.Suggestions) {
 	if offered.Span, offered.Typed, ok = around.word(at); !ok {
 		return
 	}
-	g := guess{Cursor: at, around: &around, probe: probe{offered: offered}}
+	g := guess{Cursor: at, around: &around, offered: offered}
 	before, after := at.Text[around.Start:offered.Span.Start]+marker+" ", at.Text[offered.Span.End:max(around.End, offered.Span.End)]
 	if around.startsInstruction() {
 		g.try(before + ":= 0; " + after)

@@ -179,7 +179,7 @@ type savepoint struct {
 // Compile cuts a script into steps. previous may be nil.
 func Compile(parsed *script.Script, options Options, previous *Unit) *Unit {
 	c := compiler{
-		Unit: Unit{Script: parsed}, options: options,
+		Script: parsed, options: options,
 		reusable: map[task]*plugin.Step{}, created: map[facts.Name]int{}, lastCreated: map[string]int{}, variables: map[string]string{},
 	}
 	if c.searchPath = cmp.Or(options.Default, defaultSearchPath); options.Start != nil {

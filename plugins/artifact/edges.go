@@ -36,13 +36,13 @@ func isReference(target string) bool {
 func (a *artifact) refer(target *value, edgeType graph.EdgeType, name string, order int) {
 	// What is neither a URN nor a URL is kept too, to be reported as malformed.
 	if text := target.string(); text != "" && !graph.IsCategory(text) && !strings.Contains(text, "://") {
-		a.References = append(a.References, reference{Edge: graph.Edge{Type: edgeType, Name: name, Order: order, To: target.text}, Span: target.span})
+		a.References = append(a.References, reference{Type: edgeType, Name: name, Order: order, To: target.text, Span: target.span})
 	}
 }
 
 func (a *artifact) referToFile(location string, span facts.Span) {
 	if parsed, err := url.Parse(location); err == nil && parsed.Scheme == "" && parsed.Host == "" && parsed.Path != "" {
-		a.References = append(a.References, reference{Edge: graph.Edge{To: parsed.Path}, Span: span, File: true, Repeat: true})
+		a.References = append(a.References, reference{To: parsed.Path, Span: span, File: true, Repeat: true})
 	}
 }
 
@@ -128,7 +128,7 @@ func (w *schemaWalk) keyword(v *value) {
 }
 
 func (w *schemaWalk) add(target *value, edgeType graph.EdgeType) {
-	found := reference{Edge: graph.Edge{Type: edgeType, To: target.string()}}
+	found := reference{Type: edgeType, To: target.string()}
 	if key, local := strings.CutPrefix(found.To, "#/$defs/"); local && edgeType == graph.SchemaRef && !strings.Contains(key, "/") {
 		if index, known := w.members[unescapePointer(key)]; known {
 			found.Member = index + 1

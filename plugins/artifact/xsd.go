@@ -67,7 +67,7 @@ func readXSD(text string, element *artifact) (isSchema bool, failure *problem) {
 				element.referToFile(location, at)
 				if namespace, span := attribute(token, text, tag, "namespace"); namespace != "" {
 					element.References = append(element.References, reference{
-						Edge: graph.Edge{Type: graph.XSDImport, Order: len(seen), To: namespace}, Span: span, Repeat: seen[namespace],
+						Type: graph.XSDImport, Order: len(seen), To: namespace, Span: span, Repeat: seen[namespace],
 						Remote: strings.Contains(location, "://") || strings.HasPrefix(namespace, "http://www.w3.org/"),
 					})
 					seen[namespace] = true

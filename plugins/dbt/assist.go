@@ -284,5 +284,5 @@ func (f *file) Silence(at plugin.Cursor, code facts.Code) []plugin.Action {
 		ending = "\r\n"
 	}
 	indent := rest[:len(rest)-len(strings.TrimLeft(rest, " \t"))]
-	return []plugin.Action{{Title: "Ignore " + string(code) + " here", Edit: plugin.Edit{Span: line, Text: indent + comment + ending}}}
+	return []plugin.Action{{Title: "Ignore " + string(code) + " here", Span: line, Text: indent + comment + ending}}
 }

@@ -71,7 +71,7 @@ func (Plugin) Plan(files []plugin.Outline) plugin.Plan {
 	p := planner{members: map[string]*member{}, declared: map[facts.Name][]plugin.Answer{}}
 	for _, f := range files {
 		if found, is := f.Traits.(*project); is {
-			m := &member{scope: scope{own: found, root: found}, configs: map[string]*jinja.Dict{}, versions: map[string]version{}}
+			m := &member{own: found, root: found, configs: map[string]*jinja.Dict{}, versions: map[string]version{}}
 			p.members[found.folder], p.ordered = m, append(p.ordered, m)
 		}
 	}

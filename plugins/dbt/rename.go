@@ -25,7 +25,7 @@ func (b browsing) Locate(name facts.Name) []plugin.Answer  { return b.answering.
 func (q *query) cursor(path string, offset int32, catalog plugin.Catalog, documented bool) plugin.Cursor {
 	seen := browsing{catalog, answering{catalog, q.context.answers(documented)}}
 	return plugin.Cursor{
-		Source: plugin.Source{Path: path, Text: q.compiled.Script.Text}, Offset: offset,
+		Path: path, Text: q.compiled.Script.Text, Offset: offset,
 		See: func(int, plugin.Phase) plugin.Catalog { return seen },
 	}
 }

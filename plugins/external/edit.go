@@ -36,7 +36,7 @@ func (u *unit) Rename(at plugin.Cursor, first int, renaming plugin.Renaming) (al
 		see := func(step int, _ plugin.Phase) plugin.Catalog {
 			return at.See(i+step-s.index, u.steps[i+step-s.index].Phase)
 		}
-		rewrite, failure := s.rename(plugin.Cursor{Source: plugin.Source{Path: at.Path, Text: s.script.Text}, See: see}, renaming)
+		rewrite, failure := s.rename(plugin.Cursor{Path: at.Path, Text: s.script.Text, See: see}, renaming)
 		all.Edits, all.Also, err = append(all.Edits, rewrite.Edits...), append(all.Also, rewrite.Also...), cmp.Or(err, failure)
 	}
 	return all, err
@@ -92,7 +92,7 @@ func (u *unit) pieceAt(at plugin.Cursor) (*piece, plugin.Cursor) {
 	for _, p := range u.pieces {
 		if span, within := p.Inward(facts.Span{Start: at.Offset, End: at.Offset}); within {
 			see := func(int, plugin.Phase) plugin.Catalog { return at.See(len(u.steps), plugin.Late) }
-			return p, plugin.Cursor{Source: plugin.Source{Path: at.Path, Text: p.script.Text}, Offset: span.Start, See: see}
+			return p, plugin.Cursor{Path: at.Path, Text: p.script.Text, Offset: span.Start, See: see}
 		}
 	}
 	return nil, at

@@ -32,7 +32,7 @@ func SilencesIn(text string) (found []Silence) {
 		at, codes := end+match[0], text[end+match[2]:end+match[3]]
 		start := strings.LastIndexByte(text[:at], '\n') + 1
 		end = lineEnd(at)
-		next := Silence{Span: facts.Span{Start: int32(start), End: int32(end)}}
+		next := Silence{Start: int32(start), End: int32(end)}
 		if alone := strings.Trim(text[start:at], " \t#/*-;%<!({") == ""; alone && start == 0 {
 			next.End = int32(len(text))
 		} else if alone {

@@ -170,7 +170,7 @@ func (s *Script) Ignores(i int) []facts.Code {
 			continue
 		}
 		for _, match := range ignoreComment.FindAllStringSubmatch(region, -1) {
-			for _, code := range strings.Fields(strings.ReplaceAll(match[1], ",", " ")) {
+			for code := range strings.FieldsSeq(strings.ReplaceAll(match[1], ",", " ")) {
 				codes = append(codes, facts.Code(strings.Clone(code)))
 			}
 		}
