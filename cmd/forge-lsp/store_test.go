@@ -75,7 +75,7 @@ func TestServersAndCommandsShareOneHome(t *testing.T) {
 			}
 		})
 	}
-	for _, stream := range []string{"inspect, runs list, query FROM(assets), workspaces list, export, inspect", "backup, settings keep_runs 1, history archive, compact, clear-cache, maintain"} {
+	for _, stream := range []string{`inspect, runs list, query FROM"assets", workspaces list, export, inspect`, "backup, settings keep_runs 1, history archive, compact, clear-cache, maintain"} {
 		work.Go(func() {
 			for arguments := range strings.SplitSeq(stream, ", ") {
 				run(append([]string{"store"}, strings.Fields(arguments)...)...)
