@@ -118,7 +118,7 @@ func startServer(root string) (*lspclient.Client, error) {
 	client, err := lspclient.Start(exec.Command(*binary, "serve"), root, nil)
 	if err == nil {
 		_, err = client.Diagnostics(".")
-		time.Sleep(3 * time.Second) // it compares itself with the store
+		err = errors.Join(err, awaitStore())
 	}
 	return client, err
 }

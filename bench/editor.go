@@ -59,7 +59,9 @@ func timeEditor(name, root string) error {
 		return err
 	}
 	row("`serve` on "+name+", from start to first answer, warm", "%s", rounded(time.Since(start)))
-	time.Sleep(3 * time.Second) // it compares itself with the store
+	if err := awaitStore(); err != nil {
+		return err
+	}
 
 	cursors := randomCursors(client, samples)
 	for _, method := range []string{"hover", "definition", "references"} {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"time"
 
 	"forge-lsp/internal/lspclient"
 )
@@ -29,7 +28,9 @@ func timeMigrations(root string) error {
 	if err != nil {
 		return err
 	}
-	time.Sleep(5 * time.Second) // it fills the store
+	if err := awaitStore(); err != nil {
+		return err
+	}
 	for _, edit := range []struct{ title, file, table string }{{"first", files[0], "user_"}, {"last", files[len(files)-1], "person"}} {
 		path, _ := filepath.Rel(root, edit.file)
 		original := client.Text(path).Content

@@ -109,7 +109,9 @@ func timeBranchSwitch(name string, client *lspclient.Client) error {
 			}
 		}
 		durations = append(durations, time.Since(start))
-		time.Sleep(2 * time.Second) // for the store
+		if err := awaitStore(); err != nil {
+			return err
+		}
 	}
 	row(name+": a branch switch of 1,000 files, from the first write to all diagnostics", "%s", rounded(percentile(durations, 50)))
 	return nil

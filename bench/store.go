@@ -124,6 +124,13 @@ func released(file, lock string) error {
 	return turn.Unlock()
 }
 
+// awaitStore lets a server finish comparing itself with the store, or saving to it.
+func awaitStore() error {
+	time.Sleep(3 * time.Second)
+	home := os.Getenv("DATAFORGE_HOME")
+	return released(home, filepath.Join(home, "dataforge.duckdb.lock"))
+}
+
 func sizeOf(folder string) (size int64) {
 	_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {

@@ -7,6 +7,7 @@ import (
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Go's collector lets the heap grow to twice what is live. That collects too often while a small
@@ -22,14 +23,20 @@ const (
 )
 
 var (
-	expectedHeap atomic.Int64
-	pacing       sync.Once
+	expectedHeap, lastRoom atomic.Int64
+	pacing                 sync.Once
 )
 
 // expectSources puts collections off until the heap is as large as some sources are bound to make it.
 func expectSources(bytes int64) {
 	expectedHeap.Store(heapPerByte * bytes)
 	paceCollector()
+	// A cleanup waits for the sweeper, which a busy command with so far a goal may not run before it ends.
+	go func() {
+		for range time.Tick(20 * time.Millisecond) {
+			paceCollector()
+		}
+	}()
 }
 
 // paceCollector sets the collector's next goal, now and after each collection, unless the user has set one.
@@ -53,5 +60,7 @@ func setHeapGoal() {
 	metrics.Read(sample)
 	live := max(int64(sample[0].Value.Uint64()), leastHeap)
 	goal := min(max(2*live, expectedHeap.Load()), ampleHeap)
-	debug.SetGCPercent(int(max(100*(goal-live)/live, leastRoom)))
+	if room := max(100*(goal-live)/live, leastRoom); lastRoom.Swap(room) != room { // setting it stops the world
+		debug.SetGCPercent(int(room))
+	}
 }
