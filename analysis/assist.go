@@ -22,7 +22,7 @@ type catalog struct {
 	snapshot *Snapshot
 }
 
-func (c *catalog) Outlines(space facts.Space) iter.Seq[*facts.Asset] {
+func (c *catalog) Outlines(space facts.Space, schema string) iter.Seq[*facts.Asset] {
 	return func(yield func(*facts.Asset) bool) {
 		database := scoped(c.Database(), facts.Name{Space: space}).database
 		keys := maps.Keys(c.declarations.byName)
@@ -30,7 +30,7 @@ func (c *catalog) Outlines(space facts.Space) iter.Seq[*facts.Asset] {
 			keys = maps.Keys(c.declarations.schemas)
 		}
 		for key := range keys {
-			if key.name.Space != space || key.database != database {
+			if key.name.Space != space || key.database != database || schema != "" && key.name.Schema != schema {
 				continue
 			}
 			for _, d := range c.declarations.byName[key] {

@@ -135,13 +135,14 @@ func (u *update) placements(paths []string) (map[string]placement, map[string][]
 }
 
 func (u *update) pluginPlans(paths []string) plugin.Plan {
-	files := make([]*member, len(paths))
+	files, counts := make([]*member, len(paths)), map[plugin.Plugin]int{}
 	for i, name := range paths {
 		files[i] = u.files[name]
+		counts[files[i].Plugin]++
 	}
 	all := plugin.Plan{Settings: map[string]plugin.Setting{}, Included: map[string]plugin.Includer{}}
 	for _, owner := range u.plugins {
-		var outlines []plugin.Outline
+		outlines := make([]plugin.Outline, 0, counts[owner])
 		for _, file := range files {
 			if file.Plugin == owner {
 				outline := plugin.Outline{Path: file.Path, Traits: file.traits(), SearchPath: u.config.SearchPath, Guest: file.Guest}

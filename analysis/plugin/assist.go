@@ -31,8 +31,8 @@ type Cursor struct {
 // Catalog is an Env that can also be browsed.
 type Catalog interface {
 	Env
-	// Outlines yields, in no order, the declarations in a namespace. Some may have been dropped since.
-	Outlines(space facts.Space) iter.Seq[*facts.Asset]
+	// Outlines yields, in no order, the declarations in one schema of a namespace, or for "" in all. Some may have been dropped since.
+	Outlines(space facts.Space, schema string) iter.Seq[*facts.Asset]
 	// Final returns an asset as the whole workspace leaves it, or nil.
 	Final(id columns.AssetID) *facts.Asset
 	// AllHolders is Holders for the final state of the whole workspace.

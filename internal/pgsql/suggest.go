@@ -153,7 +153,7 @@ func (b *binder) suggestAbbreviated(alias string, in *level) {
 			candidates = append(candidates, candidate{facts.Name{Local: name}, abbreviates(short, name)})
 		}
 	}
-	for outline := range b.probe.catalog.Outlines(facts.Relation) {
+	for outline := range b.probe.catalog.Outlines(facts.Relation, "") {
 		if misfit := abbreviates(short, outline.Name.Local); misfit >= 0 && holdsRows(outline) {
 			candidates = append(candidates, candidate{outline.Name, misfit})
 		}
@@ -266,14 +266,14 @@ func (b *binder) suggestFunctions(schema string, yieldsRows bool) {
 // schemas too, and puts its schema before what the search path does not reach.
 func (b *binder) suggestDeclared(space facts.Space, schema string, kind plugin.SuggestionKind, wanted func(*facts.Asset) bool) {
 	path, schemas := b.searchPath.candidates(schema), map[string]bool{}
-	env := b.env
-	for outline := range b.probe.catalog.Outlines(space) {
+	env, last := b.env, "" // a schema's declarations come together
+	for outline := range b.probe.catalog.Outlines(space, schema) {
 		name := outline.Name
-		if !wanted(outline) || schema != "" && name.Schema != schema {
+		if !wanted(outline) {
 			continue
 		}
-		if schema == "" && !schemas[name.Schema] {
-			schemas[name.Schema] = true
+		if schema == "" && name.Schema != last && !schemas[name.Schema] {
+			schemas[name.Schema], last = true, name.Schema
 			b.offer(name.Schema, plugin.Suggestion{Kind: plugin.SuggestSchema, Detail: "schema", Rank: rankSchema})
 		}
 		if !b.probe.offered.Fits(name.Word()) {

@@ -177,7 +177,7 @@ func (c *completer) artifacts(kinds ...string) {
 		return
 	}
 	byURN := strings.HasPrefix(c.offered.Typed, "urn:")
-	for outline := range c.catalog.Outlines(facts.URN) {
+	for outline := range c.catalog.Outlines(facts.URN, "") {
 		found := modelOf(outline)
 		if !slices.Contains(kinds, found.Kind) || !strings.HasPrefix(found.Name, graph.URNPrefix) || strings.Contains(found.Name, "#") {
 			continue
@@ -196,7 +196,7 @@ func (c *completer) artifacts(kinds ...string) {
 }
 
 func (c *completer) tables() {
-	for outline := range c.catalog.Outlines(facts.Relation) {
+	for outline := range c.catalog.Outlines(facts.Relation, "") {
 		name := outline.Name
 		if outline.Kind != facts.Table && (c.Kind == kindDataSink || outline.Kind != facts.View && outline.Kind != facts.MaterializedView) {
 			continue

@@ -135,7 +135,7 @@ func (c *context) suggestEntries(catalog plugin.Catalog, root jinja.Value, offer
 // arguments returns what may come next in a call of a function, after the first argument if that is given.
 func (c *context) arguments(catalog plugin.Catalog, function, first string) func(func(name, detail string) bool) {
 	found, projects := map[string]string{}, c.projects()
-	for outline := range catalog.Outlines(facts.Node) {
+	for outline := range catalog.Outlines(facts.Node, "") {
 		i := slices.IndexFunc(projects, func(p *project) bool { return p.folder == outline.Name.Schema })
 		of, _ := outline.Detail.(built)
 		if of.kind != "source" && of.kind != "" {
@@ -188,7 +188,7 @@ func (c *context) suggestMacros(catalog plugin.Catalog, inPackage string, offere
 			found[name] = own.shape()
 		}
 	}
-	for outline := range catalog.Outlines(facts.Macro) {
+	for outline := range catalog.Outlines(facts.Macro, "") {
 		if name := outline.Name.Local; offered.Fits(name) && !strings.Contains(name, "__") && c.macroFor(inPackage, name) == outline {
 			found[name] = outline.Detail.(macro).shape()
 		}

@@ -110,7 +110,10 @@ func (p *planner) planDialects() {
 			continue
 		}
 		for _, file := range folders[folder] {
-			if dialect := p.dialectOf(path.Base(file), []string{file}); dialect != "" && p.traitsOf(file).foreign != "" {
+			if p.traitsOf(file).foreign == "" {
+				continue
+			}
+			if dialect := p.dialectOf(path.Base(file), []string{file}); dialect != "" {
 				p.setAside(dialect, []string{file}, []string{file})
 			}
 		}

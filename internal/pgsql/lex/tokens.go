@@ -19,7 +19,8 @@ type Tokens struct {
 // Reset tokenizes text, reusing the memory of an earlier statement. psql
 // commands in the middle of a statement are left out.
 func (t *Tokens) Reset(text string) {
-	t.Text, t.list = text, t.list[:0]
+	const bytesPerToken, usualMost = 6, 8192
+	t.Text, t.list = text, slices.Grow(t.list[:0], min(len(text)/bytesPerToken, usualMost))
 	// Until it is closed, a bracket's Partner is the open bracket around it.
 	open := int32(-1)
 	for token := Next(text, 0); token.Kind != End; token = Next(text, int(token.End)) {
