@@ -8,10 +8,7 @@ func (r *Renderer) evaluate(node *Node, f *frame) Value {
 	}
 	switch r.spend(1); node.Kind {
 	case Literal:
-		if text, is := node.Value.(String); is && f.template != r.Home {
-			return Plain(text.Text)
-		}
-		return node.Value
+		return r.literal(node, f)
 	case Variable:
 		return r.variable(node.Name, f)
 	}
@@ -26,13 +23,26 @@ func (r *Renderer) evaluate(node *Node, f *frame) Value {
 	case Attribute:
 		return r.attribute(part(0), node.Name)
 	case Item:
-		return r.item(part(0), part(1))
+		var key Value
+		owner := part(0)
+		varies := r.picking(owner, func() { key = part(1) })
+		item := r.item(owner, key)
+		if _, missing := item.(Undefined); missing && varies {
+			r.guess(r.Unknown("a key that depends on the variables or the target"))
+		}
+		return item
 	case Slice:
-		return r.slice(part(0), part(1), part(2), part(3))
+		var start, stop, step Value
+		owner := part(0)
+		r.picking(owner, func() { start, stop, step = part(1), part(2), part(3) })
+		return r.slice(owner, start, stop, step)
 	case Call:
 		return r.call(node, f, nil)
 	case Filter:
-		return r.Apply(node.Name, part(0), r.arguments(node.Args[1:], f))
+		var a Arguments
+		value := part(0)
+		r.picking(value, func() { a = r.arguments(node.Args[1:], f) })
+		return r.Apply(node.Name, value, a)
 	case Test:
 		return r.test(node.Name, part(0), r.arguments(node.Args[1:], f))
 	case Unary:
@@ -57,6 +67,13 @@ func (r *Renderer) evaluate(node *Node, f *frame) Value {
 		r.allocate(valueBytes * (len(node.Args) + 1))
 		return &List{r.arguments(node.Args, f).Positional, node.Kind == TupleOf}
 	}
+}
+
+func (r *Renderer) literal(node *Node, f *frame) Value {
+	if text, is := node.Value.(String); is && f.template != r.Home {
+		return Plain(text.Text)
+	}
+	return node.Value
 }
 
 func (r *Renderer) variable(name string, f *frame) Value {
@@ -191,7 +208,17 @@ func (r *Renderer) call(node *Node, f *frame, caller Function) Value {
 		r.At = node.Span
 	}
 	defer func() { r.At = outer }()
-	callee, a := r.evaluate(node.Args[0], f), r.arguments(node.Args[1:], f)
+	var (
+		callee, from Value
+		a            Arguments
+	)
+	if method := node.Args[0]; method.Kind == Attribute && (method.Name == "get" || method.Name == "pop") {
+		from = r.evaluate(method.Args[0], f)
+		callee = r.attribute(from, method.Name)
+	} else {
+		callee = r.evaluate(method, f)
+	}
+	r.picking(from, func() { a = r.arguments(node.Args[1:], f) })
 	if caller != nil {
 		a.Named = NewDict("caller", caller).Update(a.Named)
 	}

@@ -24,7 +24,7 @@ type Host interface {
 	// Global returns the value of a name that no template has set.
 	Global(name string) (Value, bool)
 	// Skipped is told of text and values in a branch that would run under other circumstances.
-	// It is also given each call there, as a *Node.
+	// It is also given each call there, as a *Node, and perhaps Joined.
 	Skipped(Value)
 	// Opaque is told of each call of something that is not known.
 	Opaque(*Unknown)
@@ -300,38 +300,6 @@ func (r *Renderer) branch(node *Node, f *frame, out *Builder) {
 	f.varies = outer || varies
 	r.run(taken, f, out)
 	f.varies = outer
-}
-
-// skip tells the host of what is in code that does not run this time.
-func (r *Renderer) skip(nodes []*Node, f *frame) {
-	Walk(nodes, func(node *Node) {
-		r.spend(1)
-		if node.Kind == Variable {
-			if v := r.find(f, node.Name); v != nil {
-				v.varies = true // that code may have changed it
-				r.Host.Skipped(v.value)
-				return
-			}
-		}
-		if r.skipped[node] {
-			return
-		}
-		if r.skipped == nil {
-			r.skipped = map[*Node]bool{}
-		}
-		switch r.skipped[node] = true; node.Kind {
-		case Text, Broken:
-			text := Plain(node.Span.Of(f.template.Text))
-			if f.template == r.Home {
-				text = Written(text.Text, node.Span.Start).Trim(blanks, true, true)
-			}
-			r.Host.Skipped(text)
-		case Literal:
-			r.Host.Skipped(r.evaluate(node, f))
-		case Call:
-			r.Host.Skipped(node)
-		}
-	})
 }
 
 func (r *Renderer) assign(target *Node, value Value, varies bool, f *frame) {

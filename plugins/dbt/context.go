@@ -40,6 +40,8 @@ type context struct {
 	failed bool
 	// testing means that it is a test, which dbt only skips if a node is missing.
 	testing bool
+	// refVaries means that a ref or source may name another node under other circumstances.
+	refVaries bool
 	// altered means that a hook may add columns.
 	altered bool
 }

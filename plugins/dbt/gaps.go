@@ -83,22 +83,53 @@ type reach struct {
 	anyColumn bool
 	// anyWord means that any of the names may be that of such a relation.
 	anyWord bool
-	seen    map[any]bool
+	// joined means that it puts names together.
+	joined bool
+	seen   map[any]bool
 }
 
 // mayUse leaves a gap for the words and relations in some values. A *jinja.Node among them stands for code that was not run.
 func (b *binding) mayUse(c *context, at facts.Span, reason string, anyColumn bool, values ...jinja.Value) {
-	r := reach{context: c, anyColumn: anyColumn, seen: map[any]bool{}}
+	r := reach{context: c, anyColumn: anyColumn, anyWord: c.refVaries, seen: map[any]bool{}}
 	if c.Within(func() { r.take(values...) }) != nil {
 		r.names = []string{facts.AnyName}
+	}
+	if r.anyWord && r.joined {
+		r.names = withJoined(r.names)
 	}
 	if r.anyWord {
 		r.names = mapped.WithColumns(r.names)
 	}
-	for i := 0; r.anyColumn && i < len(c.relations); i++ {
+	for i := 0; (r.anyColumn || r.joined) && i < len(c.relations); i++ {
 		r.names = append(r.names, facts.ColumnsOf(c.relations[i].name.Local))
 	}
 	b.out.Gaps = append(b.out.Gaps, facts.Gap{Span: cmp.Or(at, c.At), Reason: reason, Names: r.names, Dynamic: true})
+}
+
+// withJoined adds the names that words make with the prefixes and suffixes among them, such as stg_.
+func withJoined(words []string) (names []string) {
+	const most = 2000
+	words = slices.Compact(slices.Sorted(slices.Values(words)))
+	prefixes, suffixes := []string{""}, []string{""}
+	for _, word := range words {
+		if strings.HasSuffix(word, "_") {
+			prefixes = append(prefixes, word)
+		}
+		if strings.HasPrefix(word, "_") {
+			suffixes = append(suffixes, word)
+		}
+	}
+	if (len(prefixes)*len(suffixes)-1)*len(words) > most {
+		return []string{facts.AnyName}
+	}
+	for _, prefix := range prefixes {
+		for _, suffix := range suffixes {
+			for _, word := range words {
+				names = append(names, prefix+word+suffix)
+			}
+		}
+	}
+	return names
 }
 
 func (r *reach) take(values ...jinja.Value) {
@@ -108,6 +139,10 @@ func (r *reach) take(values ...jinja.Value) {
 			r.text(leaf.Text)
 		case *relation:
 			r.relation(leaf)
+		case *object: // such as a column
+			r.text(leaf.name)
+		case jinja.Joined:
+			r.joined = true
 		case *jinja.Node:
 			if leaf.Kind == jinja.Block {
 				r.code(r.Home, leaf)
@@ -162,7 +197,7 @@ func (r *reach) code(template *jinja.Template, block *jinja.Node) {
 	if r.seen[block] {
 		return
 	}
-	r.seen[block] = true
+	r.seen[block], r.joined = true, r.joined || jinja.Joins(template, block.Body)
 	jinja.Walk(block.Body, func(node *jinja.Node) {
 		switch node.Kind {
 		case jinja.Text, jinja.Broken:

@@ -16,6 +16,11 @@ import (
 
 var kinds = map[string]facts.Kind{"view": facts.View, "ephemeral": facts.View, "materialized_view": facts.MaterializedView}
 
+// hasOwnMaterialization means that a macro builds it, which may read any setting and fill in placeholders.
+func (n node) hasOwnMaterialization() bool {
+	return n.kind == "model" && kinds[n.materialized] == "" && !slices.Contains([]string{"", "table", "incremental"}, n.materialized)
+}
+
 // addNode adds the step that builds one. job fills in the asset, which begins as an outline.
 func (f *file) addNode(n node, at facts.Span, job func(*binding, *facts.Asset)) {
 	outline := &facts.Asset{ID: pgsql.Identity(f.Path, n.relation(), 1), Name: n.relation(), Kind: facts.Table, Open: true, Detail: built{node: n}}
@@ -92,7 +97,9 @@ func (b *binding) build(asset *facts.Asset, render func(*context) jinja.String) 
 					asset.Columns = withoutRepeats(asset.Columns)
 				}
 			}
-			b.configUses(c, c.configured, asset)
+			if b.configUses(c, c.configured, asset); of.hasOwnMaterialization() {
+				b.mayUse(c, facts.Span{}, "the materialization "+of.materialized, false, c.configured, field(c.carried(c.own.properties(of.name)), "config"))
+			}
 		})
 		return made, c
 	}

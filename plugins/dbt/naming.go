@@ -3,6 +3,7 @@ package dbt
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -26,6 +27,8 @@ type node struct {
 	disabled      bool
 	// unsureSchema and unsureAlias mean that a source's is not known, and is taken from its name.
 	unsureSchema, unsureAlias bool
+	// movable means that a source is in another schema under other variables, targets or environments.
+	movable bool
 	// rival is the file that has its name already, and unbuilt means that no SQL outside dbt can read it.
 	rival   string
 	unbuilt bool
@@ -175,6 +178,9 @@ func stored(name string, quoting jinja.Value) string {
 
 func quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
+// fromOutside finds a template that reads what the project does not set.
+var fromOutside = regexp.MustCompile(`(?s)\{[{%].*\b(target|env_var)\b`)
+
 func (p *planner) sourceNode(m *member, prefix string, source, table jinja.Value) node {
 	c := newContext(m.scope, p, nil)
 	n := node{kind: "source", source: textOf(field(source, "name")), name: textOf(field(table, "name"))}
@@ -188,7 +194,8 @@ func (p *planner) sourceNode(m *member, prefix string, source, table jinja.Value
 		}
 		n.schema = stored(cmp.Or(c.setText(field(source, "schema")), n.source), quoting("schema"))
 		n.alias = stored(cmp.Or(c.setText(field(table, "identifier")), n.name), quoting("identifier"))
-		n.unsureSchema, n.unsureAlias = c.Unsure(c.expand(field(source, "schema"))) != nil, c.Unsure(c.expand(field(table, "identifier"))) != nil
+		n.movable = c.Varies(func() { n.unsureSchema = c.Unsure(c.expand(field(source, "schema"))) != nil })
+		n.unsureAlias = c.Unsure(c.expand(field(table, "identifier"))) != nil || fromOutside.MatchString(textOf(field(table, "identifier")))
 		n.disabled = isOff(c.setting("enabled"))
 	})
 	return n

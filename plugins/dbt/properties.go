@@ -130,11 +130,17 @@ func (b *binding) otherMeanings(source *relation, at facts.Span) {
 		of, _ := model.Asset.Detail.(built)
 		return !slices.ContainsFunc(b.newContext().projects(), func(p *project) bool { return strings.HasPrefix(of.fqn, p.name+"/") })
 	}
+	namesake := func(other plugin.Answer) bool {
+		_, isNode := other.Asset.Detail.(built)
+		return !isNode && other.Asset.Name.Schema != source.of.schema
+	}
 	switch {
 	case source.of.unsureAlias:
 		b.out.Gaps = append(b.out.Gaps, facts.Gap{Span: at, Reason: "a source whose identifier is not known", Names: []string{facts.AnyName}, Dynamic: true})
 	case source.of.unsureSchema:
 		b.gap(at, "a source whose schema is not known", names)
+	case source.of.movable && slices.ContainsFunc(b.env.Locate(facts.Name{Schema: plugin.Any, Local: source.of.alias}), namesake):
+		b.gap(at, "a source whose schema depends on the variables, the target or the environment", names)
 	case source.asset.Kind == facts.External && slices.ContainsFunc(b.env.Declared(facts.Name{Space: facts.Node, Local: source.of.alias}), ofAnotherProject):
 		b.gap(at, "a source that may be a model of another project", names)
 	}
@@ -258,6 +264,10 @@ func (b *binding) semantics(c *context, of *facts.Asset, entry jinja.Value) {
 			}
 		}
 	}
+	b.columnsNamed(c, of, "time_spine", field(entry, "time_spine", "standard_granularity_column"))
+	for _, granularity := range oneOrMore(field(entry, "time_spine", "custom_granularities")) {
+		b.columnsNamed(c, of, "time_spine", either(field(granularity, "column_name"), field(granularity, "name")))
+	}
 	derived := field(entry, "derived_semantics")
 	for _, item := range slices.Concat(oneOrMore(field(entry, "metrics")), oneOrMore(field(derived, "dimensions")), oneOrMore(field(derived, "entities"))) {
 		b.columnsNamed(c, of, "metrics", either(field(item, "expr"), field(item, "name")))
@@ -293,6 +303,8 @@ func (b *binding) metric(entry jinja.Value) {
 }
 
 func (b *binding) semanticModel(entry jinja.Value) {
+	const spine = "metricflow_time_spine"
+	b.gap(placeOf(field(entry, "name")), "the semantic layer, which finds its time spine by that name", []string{spine, facts.ColumnsOf(spine)})
 	b.render(func(c *context) {
 		model := b.relationIn(c, field(entry, "model"))
 		for _, kind := range []string{"entities", "dimensions", "measures"} {

@@ -158,6 +158,9 @@ func (c *context) targetAttribute(name string) jinja.Value {
 		c.Vary()
 		return jinja.Plain(c.target.name)
 	case "schema":
+		if c.node.kind == "source" { // a model in another target's schema has a gap of its own
+			c.Vary()
+		}
 		return jinja.Plain(c.target.schema)
 	case "database", "dbname":
 		c.Vary()

@@ -1,6 +1,7 @@
 package dbt
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -177,6 +178,9 @@ func (b *binding) sure(q *query) bool {
 
 func (b *binding) trusts(q *query, code facts.Code, at facts.Span) bool {
 	if code == facts.AmbiguousColumn && slices.ContainsFunc(q.context.relations, func(r *relation) bool { return r.of.guessed }) {
+		return false
+	}
+	if q.context.node.hasOwnMaterialization() && bytes.Contains(q.SQL, []byte("__")) { // as in __PERIOD_FILTER__
 		return false
 	}
 	traits, _ := b.traits.(templateTraits)

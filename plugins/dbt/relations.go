@@ -84,6 +84,7 @@ func (c *context) absent(name facts.Name, what string) *relation {
 
 // undecided returns what keeps ref or source from naming a node.
 func (c *context) undecided(a jinja.Arguments, least int) *jinja.Unknown {
+	c.refVaries = c.refVaries || c.ArgumentsVary()
 	if unknown := c.Unsure(a.All()...); unknown != nil {
 		return c.Unknown("a relation whose name comes from "+unknown.Reason, a.All()...)
 	} else if c.env == nil || len(a.Positional) < least || a.Text(len(a.Positional)-1, "") == "" {

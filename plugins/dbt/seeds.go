@@ -56,6 +56,8 @@ func headerProblem(header string, names []string, delimiter string, err error) s
 		return "it is a pointer of Git LFS; run git lfs pull"
 	case len(names) == 1 && delimiter == "" && other >= 0:
 		return fmt.Sprintf("dbt splits it at commas, unless its delimiter is set to %q", header[other:other+1])
+	case slices.Contains(names, "") || len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names):
+		return "a name in its first line is empty or repeated"
 	default:
 		return ""
 	}
