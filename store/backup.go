@@ -56,6 +56,9 @@ func (s *Store) backUp(ctx context.Context, staging string) (backup Backup, err 
 	if _, err := s.mendBlobs(ctx, staging); err != nil {
 		return backup, err
 	}
+	if err := s.mendNotices(ctx); err != nil {
+		return backup, err
+	}
 	database := filepath.Join(staging, databaseFile)
 	err = s.locked(ctx, readWrite, func() error {
 		if err := s.connect(ctx, ctx, s.File(), readWrite, checkpoint(ctx)); err != nil {

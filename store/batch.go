@@ -50,7 +50,7 @@ func (s *Store) missing() bool {
 func (s *Store) locked(wait context.Context, mode access, work func() error) (err error) {
 	// The driver reads its path as part of a URL, with no way to escape these.
 	if strings.ContainsAny(s.Home, "?%#") {
-		return errors.New("DuckDB cannot open a path that holds ?, % or #; set DATAFORGE_HOME to another folder")
+		return errors.New("DuckDB cannot open a path that holds ?, % or #; choose another folder for the home")
 	}
 	lock := flock.New(s.File() + ".lock")
 	acquire := lock.TryLockContext

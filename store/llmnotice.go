@@ -6,7 +6,6 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -17,7 +16,7 @@ import (
 
 // Opening DuckDB takes longer than a small command does, and may have to wait.
 // So what every command and hover needs to know of model assistance is also in
-// a small file, the notice. It is only a copy: each save writes it anew if it differs.
+// a small file, the notice. It is only a copy: each save and each upkeep write it anew if it differs.
 
 const noticeFolder = "assist"
 
@@ -29,15 +28,16 @@ type Assistance struct {
 
 // NoticeFile returns where the notice of the workspace at root is, if it has one.
 func (s *Store) NoticeFile(root string) string {
-	return filepath.Join(s.Home, noticeFolder, hash(root)+".json")
+	return filepath.Join(s.Home, noticeFolder, hash(validText(resolved(root)))+".json")
 }
 
 // Assistance reads a workspace's notice, and never opens the database.
 func (s *Store) Assistance(root string) (assistance Assistance, err error) {
-	data, err := os.ReadFile(s.NoticeFile(root))
-	if errors.Is(err, fs.ErrNotExist) {
+	if info, _ := os.Stat(s.NoticeFile(root)); info == nil { // also in a home that is out of reach
 		return assistance, nil
-	} else if err == nil {
+	}
+	data, err := os.ReadFile(s.NoticeFile(root))
+	if err == nil {
 		err = json.Unmarshal(data, &assistance)
 	}
 	if err != nil {
@@ -65,6 +65,20 @@ func (s *Store) announce(root string, now Assistance) error {
 		return err
 	}
 	return os.Rename(file+".tmp", file)
+}
+
+func (s *Store) mendNotices(ctx context.Context) error {
+	return s.read(ctx, func(w *writer) (err error) {
+		for _, root := range w.texts(`SELECT root FROM workspaces WHERE workspace_id IN (SELECT workspace_id FROM llm_records UNION SELECT workspace_id FROM llm_profiles)`) {
+			if !w.enter(root) {
+				continue
+			}
+			if now := w.assistance(); w.err == nil {
+				err = errors.Join(err, s.announce(root, now))
+			}
+		}
+		return err
+	})
 }
 
 // changeAssistance runs change as one transaction, and then writes the notice. An error of change's own is the user's, and not the store's.

@@ -25,6 +25,7 @@ type Upkeep struct {
 var upkeepSteps = []func(*Upkeep, context.Context) error{
 	(*Upkeep).tendHistory,
 	(*Upkeep).expireRecords,
+	func(u *Upkeep, ctx context.Context) error { return u.store.mendNotices(ctx) },
 	(*Upkeep).pruneCache,
 	(*Upkeep).tendBlobs,
 	(*Upkeep).compact,

@@ -104,6 +104,10 @@ func plain(value any) any {
 			text = fmt.Sprint(value.Months, "mo", text)
 		}
 		return text
+	case time.Time:
+		if value.Year() < 0 || value.Year() > 9999 { // as infinity is; JSON's times have four digits
+			return value.Format(time.RFC3339Nano)
+		}
 	case float32:
 		return plain(float64(value))
 	case float64:

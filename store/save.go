@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -160,8 +159,10 @@ func (r *revision) compare(files []*source, gone map[string]*storedFile) (change
 
 // enterWorkspace finds the workspace of the root, or makes it if there is anything to store.
 func (r *revision) enterWorkspace(create bool) bool {
-	if !r.enter(r.root) && create {
-		r.create(r.root, filepath.Base(r.root), "")
+	if create {
+		r.enterOrCreate(r.root)
+	} else {
+		r.enter(r.root)
 	}
 	return r.workspace != ""
 }

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -67,6 +69,9 @@ const longestName = 200
 
 func parseTransfer(document []byte) (transfer Transfer, settings []Setting, err error) {
 	if err := json.Unmarshal(document, &transfer, json.RejectUnknownMembers(true)); err != nil {
+		if misfit, is := errors.AsType[*json.SemanticError](err); is {
+			return transfer, nil, refuse("it is not an exported workspace: what is at %q does not belong there", cmp.Or(misfit.JSONPointer, "/"))
+		}
 		return transfer, nil, refuse("it is not an exported workspace: %w", err)
 	}
 	if transfer.Format != transferFormat {

@@ -78,6 +78,7 @@ func (w *writer) find(typed string) error {
 // around returns the root of the nearest workspace that a folder lies within, or "".
 func (w *writer) around(folder string) string {
 	roots := setOf(w.texts(`SELECT root FROM workspaces`))
+	folder = resolved(folder)
 	for parent := filepath.Dir(folder); parent != folder; folder, parent = parent, filepath.Dir(parent) {
 		if roots[validText(parent)] {
 			return parent

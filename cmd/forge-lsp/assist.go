@@ -141,13 +141,13 @@ func askModel(ctx context.Context, out *output, a assist.Assistant, request *ass
 }
 
 // withClaims adds the merged claims. The store is not opened for that.
-func (w workspace) withClaims() workspace {
+func (w workspace) withClaims() (workspace, error) {
 	if opened, err := openStore(); err == nil {
 		assistance, err := opened.Assistance(w.root)
 		if err != nil {
-			fmt.Fprintln(os.Stderr, "forge-lsp:", printable(err.Error()))
+			return w, err // without them a deletion might look safe
 		}
 		w.Snapshot = w.WithClaims(assistance.Claims)
 	}
-	return w
+	return w, nil
 }

@@ -302,8 +302,8 @@ func TestClaimsAreReadWithoutTheDatabase(t *testing.T) {
 	a.run("assist", "merge", strings.TrimPrefix(a.run("assist", "ask", "load.sql:3"), "validated: ")[:8])
 	want, opened := a.run("dependents", "events"), &store.Store{Home: a.home}
 	write(t, opened.NoticeFile(a.root), "junk")
-	if got := a.run("dependents", "events"); !strings.Contains(got, "which forge-lsp index writes anew") {
-		t.Error(got)
+	if got, err := command(a.home, "dependents", "events", a.root).CombinedOutput(); err == nil || !strings.Contains(string(got), "which forge-lsp index writes anew") {
+		t.Error(string(got), err)
 	}
 	a.run("index")
 	write(t, opened.File(), "junk")

@@ -91,7 +91,8 @@ func loadSettled(ctx context.Context, arguments []string) (workspace, error) {
 	if err != nil {
 		return w, err
 	}
-	return w.withClaims(), w.settled()
+	w, err = w.withClaims()
+	return w, cmp.Or(err, w.settled())
 }
 
 func (w workspace) settled() error {
