@@ -109,12 +109,15 @@ func newUnit(file analysed, in setting, previous *unit) *unit {
 func brief(text string) string { return strings.Clone(lex.Clip(text, 500)) }
 
 func (g gap) fact() facts.Gap {
-	if len(g.Names) == 0 {
+	if len(g.Names) == 0 || slices.Contains(g.Names, "*") {
 		return facts.Gap{Reason: brief(g.Reason), Names: []string{facts.AnyName}, Dynamic: true}
 	}
 	var names []string
 	for _, name := range g.Names {
-		names = append(names, name, lex.Fold(name))
+		// A dot may be in a name, or between the parts of a qualified one.
+		for _, part := range append(strings.Split(name, "."), name) {
+			names = append(names, part, lex.Fold(part))
+		}
 	}
 	slices.Sort(names)
 	return facts.Gap{Reason: brief(g.Reason), Names: mapped.WithColumns(slices.Compact(names)), Dynamic: true}
