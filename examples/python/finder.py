@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 from flow import Flow
 from literals import Part, Source
-from values import UNKNOWN, String, Value, called, hole_at, replaced, text_at, text_of
+from shapes import ANY_TABLE, LOOKS_LIKE_SQL, MAY_BE_SQL, QUERY, SQL_WORD, STARTS_AS_SQL, with_holes
+from values import NAME_LIST, UNKNOWN, String, Value, called, hole_at, replaced, text_at, text_of
 
 Json = dict[str, Any]
 
@@ -17,53 +19,50 @@ Json = dict[str, Any]
 RUNNERS = {
     **dict.fromkeys(["execute", "executemany", "executescript", "exec_driver_sql", "execute_sql", "copy_expert"], 0),
     **dict.fromkeys(["fetchrow", "fetchval", "fetch_all", "fetch_one", "fetch_val", "read_sql", "read_sql_query", "RunSQL", "RawSQL"], 0),
+    **dict.fromkeys(["read_database", "read_database_uri"], 0),
     **dict.fromkeys(["execute_values", "execute_batch"], 1),
 }
-# These do only if their object looks like a connection.
+# These do only if their object looks like a connection, or for fetch if the file imports asyncpg.
 COMMON_RUNNERS = {"fetch", "prepare", "copy", "stream", "mogrify", "raw", "scalar", "scalars", "exec"}
-# And these only in a file that imports their driver.
+# And these only on a connection in a file that imports their driver.
 DRIVER_RUNNERS = {"cursor": "asyncpg", "run": "pg8000"}
 # What takes a table or function by its name, with the position of that.
 BY_NAME = {
-    **dict.fromkeys(["callproc", "copy_records_to_table", "copy_to_table", "copy_from_table", "read_sql_table", "to_sql"], 0),
+    **dict.fromkeys(["callproc", "copy_records_to_table", "copy_to_table", "copy_from_table", "read_sql_table", "to_sql", "write_database"], 0),
     **dict.fromkeys(["copy_from", "copy_to"], 1),
 }
+# What shows its argument to a person.
+MESSAGES = re.compile(r"print|debug|info|warn|warning|error|exception|critical|\w*(Error|Exception)")
 KEYWORDS = ("query", "sql", "statement", "operation", "command", "table", "table_name", "name")
-CONNECTION = re.compile(r"(?i)(\b|_)(cur|curs|cursor|con|conn|connection|cnx|db|database|pool|session|engine|tx|transaction|objects)\d*(\(.*\))?$")
+CONNECTION = re.compile(r"(?i)(\b|_)(cur|curs|cursor|con|conn|connection|cnx|db|pg|database|pool|session|engine|tx|transaction|objects)\d*(\(.*\))?$")
 
 POSTGRESQL = {"psycopg", "psycopg2", "psycopg_pool", "asyncpg", "aiopg", "pg8000", "pgdb"}
 OTHERS = {
     *("sqlite3", "aiosqlite", "apsw", "MySQLdb", "pymysql", "aiomysql", "mysql", "mariadb", "pymssql", "pyodbc", "oracledb", "cx_Oracle"),
     *("duckdb", "snowflake", "redshift_connector", "clickhouse_driver", "clickhouse_connect", "cassandra", "trino", "pyhive"),
 }
-ORMS = {"django", "peewee", "tortoise"}
-DJANGO_FIELD = re.compile(r"models\.\w*(Field|ForeignKey)")
+ORMS = {"django", "peewee", "playhouse", "tortoise"}
+MODELS = {"models.Model", "db.Model", "peewee.Model", "db.Entity"}
+# How a model declares a column, with the packages that the file must import for that to be one.
+FIELDS: tuple[tuple[re.Pattern[str], set[str]], ...] = (
+    (re.compile(r"models\.\w*(Field|ForeignKey)|db\.Column|(\w+\.)*(mapped_column|Mapped)"), set()),
+    (re.compile(r"(\w+\.)*\w+Field"), ORMS - {"django"}),
+    (re.compile(r"(\w+\.)*Column"), {"sqlalchemy"}),
+)
 
-LEAD = r"(?:\s|\(|--[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*"
-VERBS = (
-    "select|insert|update|delete|merge|with|values|table|create|alter|drop|truncate|copy|call|do|explain|lock|grant|revoke|comment|"
-    "refresh|analyze|vacuum|reindex|cluster|declare|prepare|set|reset|begin|start|commit|rollback|savepoint"
-)
-STARTS_AS_SQL = re.compile(rf"{LEAD}(?:\0|(?:{VERBS})\b)", re.IGNORECASE)
-# Prose has capitals of its own, so the keywords of a string that nothing here runs must all be written alike.
-QUERY = (
-    r"SELECT\s.*\bFROM\s|INSERT\s+INTO\s|UPDATE\s+\S+\s+(?:(?:AS\s+)?\w+\s+)?SET\s|DELETE\s+FROM\s|MERGE\s+INTO\s|"
-    r"WITH\s+(?:RECURSIVE\s+)?\S+\s+AS\s*\("
-)
-LOWER_QUERY = re.sub(r"(?<!\\)[A-Z]", lambda letter: letter[0].lower(), QUERY)
-TITLE_QUERY = re.sub(r"(?<!\\)[A-Z]{2,}", lambda word: word[0].title(), QUERY)
-LOOKS_LIKE_SQL = re.compile(f"{LEAD}(?:{QUERY}|{LOWER_QUERY}|{TITLE_QUERY})", re.DOTALL)
 PLACEHOLDER = re.compile(r"%%|%(?:\([^)]*\))?[sbt]")
 WORD = re.compile(r"[^\W\d]\w*")
 
 # A file with none of this need not be parsed.
-QUERY_WORD = re.compile(r"SELECT\b|INSERT\b|UPDATE\b|DELETE\b|MERGE\b|[Ss]elect\s|[Ii]nsert\s|[Uu]pdate\s|[Dd]elete\s|[Mm]erge\s")
-CLUES = (*RUNNERS, *BY_NAME, *DRIVER_RUNNERS.values(), "sqlalchemy", "sqlmodel", "__tablename__", "db_table", "Model", "models.")
+CLUES = (
+    *(*RUNNERS, *BY_NAME, *DRIVER_RUNNERS.values(), *(ORMS - {"django"}), "AsIs", "sqlalchemy", "sqlmodel", "__tablename__", "db_table"),
+    *("class Meta", "Model", "models.", "db.", "Mapped", "mapped_column", "reflect", "automap_base"),
+)
 COMMON_CALL = re.compile(rf"\.(?:{'|'.join(sorted(COMMON_RUNNERS))})\s*\((?!\))")
 
 
 def analyze(text: str) -> Json:
-    if not (any(clue in text for clue in CLUES) or COMMON_CALL.search(text) or QUERY_WORD.search(text)):
+    if not (any(clue in text for clue in CLUES) or COMMON_CALL.search(text) or SQL_WORD.search(text)):
         return {}
     try:
         with warnings.catch_warnings():
@@ -99,12 +98,23 @@ def statements(body: list[ast.stmt]) -> list[ast.AST]:
     return found
 
 
+def assignments(body: Iterable[ast.AST]) -> list[tuple[str, ast.expr]]:
+    """Return each plain name that is assigned to, with its value."""
+    return [
+        (target.id, statement.value)
+        for statement in body
+        if isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value
+        for target in (statement.targets if isinstance(statement, ast.Assign) else [statement.target])
+        if isinstance(target, ast.Name)
+    ]
+
+
 class Finder(Flow):
     def __init__(self, source: Source, module: ast.Module) -> None:
         everything = statements(module.body)
         super().__init__(source, {name for node in everything if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names})
         self.packages: set[str] = set()
-        self.table_functions: set[str] = set()
+        self.table_functions = {"db.Table"}
         for node in everything:
             if isinstance(node, (ast.Import, ast.ImportFrom)):
                 self.note_import(node)
@@ -112,6 +122,9 @@ class Finder(Flow):
         # The strings that are run, each with whether it is sure to be SQL for PostgreSQL, and those that only look like SQL.
         self.run: dict[String, bool] = {}
         self.loose: dict[String, None] = {}
+        # Those that only may be SQL, and where the parts of messages start.
+        self.doubtful: dict[String, None] = {}
+        self.said: set[int] = set()
         self.gaps: dict[tuple[int, int], Json] = {}
         self.scope(module.body, {}, is_module=True)
 
@@ -128,6 +141,8 @@ class Finder(Flow):
         """Note a possible use of the names in a value, or of anything if that is not known in full."""
         names = words(" ".join(text_of(string) for string in value))
         unknown = any(part.hole in ("name", "sql") for string in value for part in string)
+        if earlier := self.gaps.get(at):  # as from another branch
+            names, unknown = sorted({*names, *earlier["names"]}), unknown or not earlier["names"]
         if names or unknown:
             self.gaps[at] = {"range": at, "reason": reason, "names": [] if unknown else names}
 
@@ -137,10 +152,22 @@ class Finder(Flow):
             self.on_passing(handed)
         if name in RUNNERS or name in COMMON_RUNNERS or DRIVER_RUNNERS.get(name) in self.packages:
             on_connection = is_of_connection(node.func)
-            if (name in RUNNERS or on_connection) and (sql := argument(node, RUNNERS.get(name, 0))):
+            runs = name in RUNNERS or on_connection or name == "fetch" and "asyncpg" in self.packages
+            if runs and (sql := argument(node, RUNNERS.get(name, 0))):
                 self.on_run(sql, on_connection)
+                if name == "read_sql":  # which takes a table too
+                    self.gap(self.source.range(sql), "a call of read_sql", tuple(s for s in self.known(sql) if NAME_LIST.fullmatch(text_of(s))))
         elif name in BY_NAME and (table := argument(node, BY_NAME[name])):
             self.gap(self.source.range(table), f"a call of {name}", self.known(table))
+        elif name == "AsIs" and node.args:
+            value = self.known(node.args[0])
+            self.gap(self.source.range(node), "SQL that is passed as a parameter", UNKNOWN if any("*" in text_of(s) for s in value) else value)
+        elif name in ("reflect", "automap_base", "generate_models"):
+            if name != "reflect" or "sqlalchemy" in self.packages or re.search(r"(?i)(meta|metadata|db)\.reflect", ast.unparse(node.func)):
+                self.gap(self.source.range(node), "a table that an ORM reflects", UNKNOWN)
+        elif MESSAGES.fullmatch(name):
+            start, end = self.source.range(node)
+            self.said.update(part.start for handed in node.args for s in self.known(handed) for part in s if start <= part.start < end and part.text)
         elif self.is_text(node):
             self.loose.update(dict.fromkeys(self.value(node)))
         elif name in ("Table", "table", *self.table_functions) and node.args and ast.unparse(node.func) in self.table_functions:
@@ -162,38 +189,51 @@ class Finder(Flow):
                 self.run[string] = sure and self.run.get(string, True)
 
     def on_class(self, node: ast.ClassDef) -> None:
-        tables = [
-            statement.value
-            for statement in statements(node.body)
-            if isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value
-            for target in (statement.targets if isinstance(statement, ast.Assign) else [statement.target])
-            if isinstance(target, ast.Name) and target.id in ("__tablename__", "db_table")
-        ]
+        inner = statements(node.body)
+        meta = assignments(statement for held in node.body if isinstance(held, ast.ClassDef) and held.name == "Meta" for statement in held.body)
+        tables = [value for name, value in assignments(inner) if name in ("__tablename__", "db_table")]
+        # Other libraries have a Meta too, where a table may be a class.
+        tables += [value for name, value in meta if name == "table_name" or name == "table" and "tortoise" in self.packages]
         for table in tables:
             self.gap(self.source.range(table), "a table that an ORM maps", self.known(table))
+        for held in inner:
+            if isinstance(held, ast.FunctionDef) and held.name == "__tablename__":
+                self.gap(self.source.range(held), "a table that an ORM names", UNKNOWN)
         if node.bases and not tables and self.is_model(node):
             self.gap(self.source.range(node.bases[0]), "a table that an ORM names", UNKNOWN)
 
     def is_model(self, node: ast.ClassDef) -> bool:
-        bases = {ast.unparse(base) for base in node.bases}
-        values = (statement.value for statement in node.body if isinstance(statement, (ast.Assign, ast.AnnAssign)))
-        return (
-            bool(bases & {"models.Model", "db.Model", "peewee.Model"} or "Model" in bases and self.packages & ORMS)
-            or any(keyword.arg == "table" for keyword in node.keywords)
-            or any(isinstance(value, ast.Call) and DJANGO_FIELD.fullmatch(ast.unparse(value.func)) for value in values)
-        )
+        bases, assigned = {ast.unparse(base) for base in node.bases}, assignments(node.body)
+        if bases & MODELS or "Model" in bases and self.packages & ORMS or any(keyword.arg == "table" for keyword in node.keywords):
+            return True
+        if any(name in ("__abstract__", "__table__") for name, _ in assigned) or any(base.endswith("DeclarativeBase") for base in bases):
+            return False
+        kinds = [value.func for _, value in assigned if isinstance(value, ast.Call)]
+        kinds += [held.annotation.value for held in node.body if isinstance(held, ast.AnnAssign) and isinstance(held.annotation, ast.Subscript)]
+        return any(field.fullmatch(ast.unparse(kind)) for kind in kinds for field, needs in FIELDS if not needs or needs & self.packages)
 
     def on_string(self, node: ast.expr) -> None:
-        if isinstance(node, ast.Constant) and not (isinstance(node.value, str) and LOOKS_LIKE_SQL.match(node.value)):
-            return
+        if isinstance(node, ast.Constant):
+            text = node.value.decode("latin-1") if isinstance(node.value, bytes) else node.value
+            if not (isinstance(text, str) and MAY_BE_SQL.search(text)):
+                return
         if self.known(node) != UNKNOWN:
             self.on_assignment(self.value(node))
 
     def on_assignment(self, value: Value) -> None:
-        self.loose.update((string, None) for string in value if LOOKS_LIKE_SQL.match(text_of(string)) and all(part.start >= 0 for part in string))
+        for string in value:
+            if MAY_BE_SQL.search(text := text_of(string)) and all(part.start >= 0 for part in string):
+                looks, said = LOOKS_LIKE_SQL.match(text), self.is_said(string)
+                if looks and not said:
+                    self.loose[string] = None
+                elif looks or not said:  # a query that is printed may be piped to psql
+                    self.doubtful[string] = None
+
+    def is_said(self, string: String) -> bool:
+        return any(part.start in self.said for part in string)
 
     def strings(self) -> dict[String, bool]:
-        """Return those that are run, and those that look like SQL unless they are only a step on the way to another."""
+        """Return those that are run, and those that look like SQL unless they are only a step on the way to another. Note gaps for the rest."""
         found = dict(self.run)
         covered = bytearray(len(self.source.text) + 1)
 
@@ -207,7 +247,17 @@ class Finder(Flow):
             if not all(covered[part.start] for part in string if part.text.strip() or part.hole):
                 found[string] = False
                 cover(string)
+                if with_holes(text_of(string)) != text_of(string):
+                    self.doubt(string, "SQL that may be filled in elsewhere")
+        for string in self.doubtful:
+            if not all(covered[part.start] for part in string if part.text.strip()):
+                self.doubt(string, "a string that may be SQL")
         return found
+
+    def doubt(self, string: String, reason: str) -> None:
+        """Note a gap, which unlike SQL gets no diagnostic if the string is prose after all."""
+        anything = ANY_TABLE.match(with_holes(text_of(string))) and not self.is_said(string)
+        self.gap((string[0].start, string[0].end), reason, UNKNOWN if anything else text_at(string[0], text_of(string)))
 
     def result(self) -> Json:
         sql = []

@@ -13,7 +13,7 @@ from typing import Any
 
 from finder import analyze
 
-SOURCES = ("sql_in_python.py", "finder.py", "flow.py", "values.py", "literals.py")
+SOURCES = ("sql_in_python.py", "finder.py", "shapes.py", "flow.py", "values.py", "literals.py")
 
 
 def version() -> str:
