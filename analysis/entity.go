@@ -210,7 +210,7 @@ func (s *Snapshot) subjectOf(site Site) *Entity {
 
 // Counts reports whether a step says anything about the final state. A dropped
 // or replaced view does not, nor does the down part of a migration. A dropped
-// table's definition does: its rows may have been copied on before the drop.
+// table's definition does, as does a script's helper view: rows may have been copied on before the drop.
 func (s *Snapshot) Counts(site Site) bool {
 	if site.File.History && site.Step().Until != 0 {
 		return false
@@ -219,8 +219,30 @@ func (s *Snapshot) Counts(site Site) bool {
 	if subject == nil || !subject.Defined() {
 		return true
 	}
-	return subject.Definition.sameStatement(site) &&
-		(!subject.Gone || subject.Kind == facts.Table || subject.Definition.Step().Until != 0 || subject.Name.Space == facts.Temporary)
+	return subject.Definition.sameStatement(site) && (!subject.leavesNothing() || !site.File.History && s.servesItsScript(subject))
+}
+
+// leavesNothing reports whether it is dropped with no trace of what it read.
+func (e *Entity) leavesNothing() bool {
+	return e.Gone && e.Kind != facts.Table && e.Definition.Step().Until == 0 && e.Name.Space != facts.Temporary
+}
+
+// servesItsScript reports whether a helper that a script makes and drops is read there in between, perhaps through others.
+func (s *Snapshot) servesItsScript(helper *Entity) bool {
+	reads := func(u use) bool { return u.File == helper.Definition.File && u.Access == facts.Read }
+	seen := map[*Entity]bool{helper: true}
+	for pending := []*Entity{helper}; len(pending) > 0; pending = pending[1:] {
+		for _, u := range s.uses(columns.ID{Asset: pending[0].ID}, reads) {
+			switch reader := s.subjectOf(u.Site); {
+			case u.broken() || u.Step().Phase == plugin.Late || reader != nil && reader.Defined() && !reader.Definition.sameStatement(u.Site):
+			case reader == nil || !reader.Defined() || !reader.leavesNothing():
+				return true
+			case !seen[reader]:
+				seen[reader], pending = true, append(pending, reader)
+			}
+		}
+	}
+	return false
 }
 
 // standing reports whether a step will run or be used again, so that taking

@@ -109,9 +109,9 @@ func (s *Snapshot) spread(lost []columns.ID, found *impact, how spreading) []col
 			if subject != nil {
 				how.entity(subject.ID)
 			}
-			// What holds it, or goes with it, is accounted for above.
+			// What holds it, or goes with it, is accounted for above. What a script makes only for a while holds nothing.
 			accounted := subject != nil && (found.visited[columns.ID{Asset: subject.ID}] && how.loss == facts.Existence ||
-				!u.broken() && how.loss == facts.Existence && (len(subject.HoldsOn(id, nil)) > 0 || slices.Contains(subject.Parents, id.Asset)))
+				!u.broken() && !subject.Gone && how.loss == facts.Existence && (len(subject.HoldsOn(id, nil)) > 0 || slices.Contains(subject.Parents, id.Asset)))
 			// Of what migrations made, only a function's body is still text.
 			if !accounted && s.standing(u.Site) && (!u.File.History || u.Step().Phase == plugin.Late || u.Step().Repeats && subject == nil) {
 				found.broken = append(found.broken, s.describeUse(u))

@@ -87,23 +87,12 @@ func (s *sqlBinder) Bind(_ string, env plugin.Env) *facts.Facts {
 	sql := s.sql()
 	found := s.inner().Binder.Bind(sql, env)
 	s.mendGaps(found, sql)
-	if s.keepTrusted(found); s.passing {
-		release(found.Effects)
-	}
+	s.keepTrusted(found)
 	mapped.Move(found, s.moved, s.moved)
 	if found.Deletions = nil; s.declared != nil {
 		s.declared.amend(found, s.start)
 	}
 	return s.abroad(found)
-}
-
-// release takes the holds from what a program creates. It is in no final state, where a hold would block, so its uses must.
-func release(effects []facts.Effect) {
-	for i, effect := range effects {
-		free := *effect.Asset
-		free.Holds = nil
-		effects[i].Asset = &free
-	}
 }
 
 // keepTrusted leaves out the diagnostics that only show the SQL to be for another database.
