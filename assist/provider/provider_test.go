@@ -85,6 +85,7 @@ func TestReplies(t *testing.T) {
 	}{
 		"honest":            {turns{fine}, "fine"},
 		"echoes the key":    {turns{fakemodel.Says("got "+key, "stop")}, "got [redacted]"},
+		"escapes the key":   {turns{fakemodel.Says(`{"a": "\u006e\u006Ft\\u002d`+key[4:]+`"}`, "stop")}, `{"a": "[redacted]"}`},
 		"rate-limited":      {turns{busy, fakemodel.Raw(503, "", "Retry-After", "0"), fine}, "fine"},
 		"always busy":       {turns{busy, busy, busy}, "answered 429 Too Many Requests"},
 		"busy for too long": {turns{fakemodel.Raw(429, "", "Retry-After", "9000")}, "answered 429 Too Many Requests"},

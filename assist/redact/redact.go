@@ -2,9 +2,11 @@
 package redact
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf16"
 
 	"forge-lsp/analysis/facts"
 	"forge-lsp/internal/pgsql/lex"
@@ -52,7 +54,23 @@ func Key(text, key string) string {
 	if len(key) < shortestKey {
 		return text
 	}
-	return strings.ReplaceAll(text, key, Mark)
+	return spellings(key).ReplaceAllLiteralString(text, Mark)
+}
+
+// spellings matches a key with any of JSON's escapes, which a later decoding would undo.
+func spellings(key string) *regexp.Regexp {
+	var all strings.Builder
+	for _, r := range key {
+		all.WriteString(`(?:`)
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&all, `\\+u(?i:%04x)`, unit)
+		}
+		if at := strings.IndexRune("\"\\/\t", r); at >= 0 {
+			all.WriteString(`|\\+` + regexp.QuoteMeta(`"\/t`[at:at+1]))
+		}
+		all.WriteString(`|` + regexp.QuoteMeta(string(r)) + `)`)
+	}
+	return regexp.MustCompile(all.String())
 }
 
 // margin is how far around the wanted part a pattern may start or end.
@@ -72,7 +90,7 @@ func Secrets(sql string, part facts.Span, key string, isName func(string) bool) 
 		}
 	}
 	if len(key) >= shortestKey {
-		for _, match := range regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(key, ""))).FindAllStringIndex(near, -1) {
+		for _, match := range spellings(key).FindAllStringIndex(near, -1) {
 			f.add(start+match[0], start+match[1])
 		}
 	}
