@@ -87,7 +87,7 @@ func newExcerpt(saved *analysis.Snapshot, path string, lines Lines, limit int, k
 		}
 	}
 	if e.sites == nil {
-		return nil, fmt.Errorf("%s:%s has no statement", path, lines)
+		return nil, fmt.Errorf("%s:%s has no statement about a relation or a routine", path, lines)
 	}
 	e.known = saved.KnownIn(file)
 	e.transcribe(e.secrets(key))
@@ -99,16 +99,26 @@ func (e *excerpt) wholeFile() bool {
 	return e.span.Start <= steps[0].Span.Start && steps[len(steps)-1].Span.End <= e.span.End
 }
 
+// lookahead is how far after the lines a psql variable's use as a secret is sought.
+const lookahead = 256 << 10
+
 // secrets marks each byte of the lines that is part of one. The search takes in whole statements, and the one before, which may be a COPY.
 func (e *excerpt) secrets(key string) []bool {
 	var around facts.Span
 	if first := e.sites[0].Index; first > 0 {
 		around.Start = min(e.span.Start, e.file.Steps[first-1].Span.Start)
 	}
-	around.End = max(e.span.End, e.sites[len(e.sites)-1].Step().Span.End)
+	around.End = int32(min(int(max(e.span.End, e.sites[len(e.sites)-1].Step().Span.End))+lookahead, len(e.file.Text.Content)))
 	names := map[string]bool{}
 	for _, relation := range e.known.Relations {
-		names[relation.Schema], names[relation.Name], names[relation.String()] = true, true, true
+		full := relation.String()
+		names[relation.Schema], names[relation.Name], names[full] = true, true, true
+		// Dynamic SQL joins a name from such pieces as 'trips_' and '_old'.
+		for at, r := range full {
+			if r == '_' || r == '.' {
+				names[full[:at+1]], names[full[at:]], names[strings.TrimPrefix(full[:at+1], relation.Schema+".")] = true, true, true
+			}
+		}
 	}
 	hidden, part := make([]bool, e.span.End-e.span.Start), e.span.Shift(-around.Start)
 	for _, secret := range redact.Secrets(around.Of(e.file.Text.Content), part, key, func(name string) bool { return names[name] }) {

@@ -4,6 +4,7 @@ package redact
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf16"
@@ -23,6 +24,11 @@ const (
 	secretWord = `(?:pass(?:word|wd|phrase|code)|pwd|secret|token|credential|(?:api|access|private|account|auth|license|encryption|signing)[_ -]?key)`
 	tokenShape = `\b(?:[sr]k[-_][\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|(?:hf|gsk)_\w{20,}|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{30,}` +
 		`|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|md5[0-9a-f]{32}|SCRAM-SHA-256\$[\w$:+/=]+)`
+	secretName = `[\w."]*(?:` + secretWord + `|_pass\b|_pw\b|\.pass\b|\.pw\b)[\w."]*`
+	// looseValue is in double quotes or bare. The first choice passes over what is no value, or is a literal.
+	looseValue = `(?:(?:null|default)\b|(?:e|u&)'|(?:u&)?"((?:[^"]|"")+)"|([^\s'"%$:;,()|][^\s'";,)]*))`
+	// program is the first word of a command line.
+	program = `(?:[\w./-]+ +)?`
 )
 
 var (
@@ -34,13 +40,32 @@ var (
 		pattern(`(?i)[a-z][a-z0-9+.-]*://[^\s/:@']*:([^\s']+)@`),
 		pattern(`(?i)\b(?:bearer|authorization\W{1,6}basic)\s+([\w.~+/=-]{8,})`),
 		pattern(`(?i)` + secretWord + `\w*(?:=|"\s*:\s*"|: +)([^\s'"%$:][^\s'"]*)`),
-		pattern(`(?i)(?:--[^\n]*` + secretWord + `\w*\s*(?:is\b|[:=])|\\set(?:env)?\s+\w*(?:` + secretWord + `|pass|pw|key)\w*)[ \t]*([^\r\n]+)`),
+		pattern(`(?i)(?:--[^\n]*?` + secretWord + `\w*\s*(?:is\b|[:=])|\\set(?:env)?\s+\w*(?:` + secretWord + `|pass|pw|key)\w*)[ \t]*([^\r\n]+)`),
 		pattern(`(?i)'[^'\n]*\b(?:password|pwd)\s*=\s*([^\s'"%$:][^\s']*)`),
 		// A literal right after such a word, at the first or second depth of quoting.
 		pattern(`(?i)` + secretWord + `\w*(?:\s+(?:constant\s+)?(?:text|varchar(?:\(\d+\))?))?\s*(?::?=>?|default|to)?\s*e?(?:''([^']+)''|'([^'\s|,)](?:[^']|'')*)'|\$\$([^$]+)\$\$)`),
+		pattern(`(?i)` + secretWord + `\w*(?:\s+(?:constant\s+)?text)?\s*:=\s*"([^"]+)"`),
+		// A setting, unlike a column of an UPDATE, has a dot or a TO, or starts its statement.
+		pattern(`(?i)\bset\s+(?:(?:local|session)\s+)?(?:[\w"]+\.` + secretName + `\s*=|` + secretName + `\s+to\b)\s*` + looseValue),
+		pattern(`(?i)(?:\A|;|\bbegin|\balter\s+(?:system|(?:database|role|user)\s+\S+))\s*set\s+(?:(?:local|session)\s+)?` + secretName + `\s*=\s*` + looseValue),
+		// Each program has its own flags, so all the arguments go.
+		pattern(`(?is)\b(?:from|to)\s+program\s+(?:e?'\s?` + program + `([^'\s|,)](?:\\.|[^']|'')*)'|\$\w*\$` + program + `(.*?)\$\w*\$)`),
+		pattern(`\\! *` + program + `([^\r\n]+)`),
+		// The best-known flags, for a command line that stands anywhere else.
+		pattern(`(?i)\b(?:curl\b[^\n]*?\s(?:-u|--user)[ =]*[^\s:]*:|(?:mysql|mariadb|sshpass)\w*\s(?:[^\n]*?\s)??-(?-i:p) ?)(?:'+([^']+)'|"([^"]+)"|([^\s']+))`),
+		pattern(`(?i)\S +--[\w-]*` + secretWord + `[\w-]* +([^\s'-][^\s']*)`),
 	}
-	sensitive = pattern(`(?i)` + secretWord + `|crypt|hmac|pgp_|authorization|\bpass\b|_pass\b|\bpw\b|_pw\b`)
-	code      = pattern(`(?i)(?:^|[\s(])(?:select|insert|update|delete|merge|create|alter|from|join|where|values|set|and|begin|execute)\s`)
+	// Elsewhere than in such a clause, what follows the word is a type or an alias.
+	clauses = []struct{ clause, shape func() *regexp.Regexp }{
+		{pattern(`(?i)\b(?:create|alter)\s+(?:role|user|group)\s(?:"[^"\n]*"|[^;])*`), pattern(`(?i)\bpassword\b\s*` + looseValue)},
+		{pattern(`(?i)\boptions\s*\((?:"[^"\n]*"|[^;)])*`), pattern(`(?i)[(,]\s*(?:(?:add|set)\s+)?` + secretName + `\s+` + looseValue)},
+	}
+	remark     = pattern(`(?i)` + secretName + `'?\s*(?:is\b|:?=>?|:)\s*([^\r\n]*?)[ \t]*(?:\*/|[\r\n]|\z)`)
+	comparison = pattern(`(?i)\b(?:where|on|and|or|not|when|if)[\s(]+[a-z_"][\w"]*\.[\w."]+\s*=\s*[a-z_"][\w"]*\.[a-z_"]`)
+	sensitive  = pattern(`(?i)` + secretWord + `|crypt|hmac|pgp_|authorization|\bpass\b|_pass\b|\bpw\b|_pw\b|\bcopy\s.*\sprogram\b|\b(?:from|to)\s+program\s+['%]`)
+	code       = pattern(`(?i)(?:^|[\s(])(?:select|insert|update|delete|merge|create|alter|from|join|where|values|set|and|begin|execute|truncate|(?:order|group)\s+by|on\s+conflict|union\s+all|returning)\s|^\s*copy\s.*\s(?:to|program)\s|^\s+limit\s`)
+	// joint is what stands between the names in a template or a list.
+	joint = pattern(`%(?:\d+\$)?[ILs]|[\s(){},;=|"]+`)
 )
 
 // HasToken reports whether text holds what looks like some service's key.
@@ -81,20 +106,23 @@ const margin = 16 << 10
 func Secrets(sql string, part facts.Span, key string, isName func(string) bool) []facts.Span {
 	f := finder{isName: isName}
 	start := max(int(part.Start)-margin, 0)
-	near := sql[start:min(int(part.End)+margin, len(sql))]
-	for _, shape := range shapes {
-		for _, match := range shape().FindAllStringSubmatchIndex(near, -1) {
-			for group := 2; group < len(match); group += 2 {
-				f.add(start+match[group], start+match[group+1])
-			}
-		}
-	}
+	end := min(int(part.End)+margin, len(sql))
 	if len(key) >= shortestKey {
-		for _, match := range spellings(key).FindAllStringIndex(near, -1) {
+		for _, match := range spellings(key).FindAllStringIndex(sql[start:end], -1) {
 			f.add(start+match[0], start+match[1])
 		}
 	}
-	f.statements(sql, 0, 0)
+	// With another operator, a comparison of two columns does not look like a word and its value.
+	near := comparison().ReplaceAllStringFunc(sql[start:end], func(found string) string { return strings.Replace(found, "=", "<", 1) })
+	for _, shape := range shapes {
+		f.groups(shape(), near, start)
+	}
+	for _, c := range clauses {
+		for _, match := range c.clause().FindAllStringIndex(near, -1) {
+			f.groups(c.shape(), near[match[0]:match[1]], start+match[0])
+		}
+	}
+	f.statements(sql[:start]+near+sql[end:], 0, 0, false)
 	return f.found
 }
 
@@ -109,42 +137,10 @@ func (f *finder) add(start, end int) {
 	}
 }
 
-// deepestBody bounds the bodies within bodies that are read as code. A deeper one is a value.
-const deepestBody = 8
-
-// statements hides the rows of a COPY, and the values of each statement that speaks of a secret: which of them it is, only a binder could say.
-func (f *finder) statements(sql string, offset, depth int) {
-	var (
-		values                 []lex.Token
-		speaks, copies, inRows bool
-	)
-	for at := 0; ; {
-		next := lex.Next(sql, at)
-		raw := sql[next.Start:next.End]
-		switch at = int(next.End); {
-		case next.Kind == lex.DollarString && depth < deepestBody && code().MatchString(inside(raw)):
-			f.statements(inside(raw), offset+int(next.Start)+(len(raw)-len(inside(raw)))/2, depth+1)
-			speaks = speaks || depth > 0 && sensitive().MatchString(raw) // it may be a template for the values beside it
-		case next.Kind == lex.End || raw == ";":
-			for _, value := range values {
-				if speaks {
-					f.value(sql[value.Start:value.End], offset+int(value.Start))
-				}
-			}
-			if inRows {
-				rows, _, _ := strings.Cut(sql[at:], "\n\\.")
-				f.add(offset+at, offset+at+len(rows))
-				at += len(rows)
-			}
-			if values, speaks, copies, inRows = nil, false, false, false; next.Kind == lex.End {
-				return
-			}
-		default:
-			if next.Kind == lex.String || next.Kind == lex.DollarString || next.Kind == lex.Unclosed {
-				values = append(values, next)
-			}
-			speaks = speaks || len(raw) > 1 && next.Kind != lex.Number && sensitive().MatchString(raw)
-			copies, inRows = copies || strings.EqualFold(raw, "copy"), inRows || copies && strings.EqualFold(raw, "stdin")
+func (f *finder) groups(shape *regexp.Regexp, text string, offset int) {
+	for _, match := range shape.FindAllStringSubmatchIndex(text, -1) {
+		for group := 2; group < len(match); group += 2 {
+			f.add(offset+match[group], offset+match[group+1])
 		}
 	}
 }
@@ -159,9 +155,12 @@ func (f *finder) value(raw string, offset int) {
 	start := strings.IndexByte(raw, '\'') + 1
 	if raw[0] == '$' && lex.Next(raw, 0).Kind == lex.DollarString {
 		start, raw = (len(raw)-len(inside(raw)))/2, raw[:(len(raw)+len(inside(raw)))/2]
+	} else if raw[0] == '"' {
+		start, raw = 1, raw[:max(len(strings.TrimSuffix(raw, `"`)), 1)]
 	}
+	unknown := func(piece string) bool { return strings.Trim(piece, "._") != "" && !f.isName(piece) }
 	for stretch := range strings.SplitSeq(raw[start:], "'") {
-		if strings.Trim(stretch, " \t\r\n(),;=|") != "" && !code().MatchString(stretch) && !f.isName(stretch) {
+		if !code().MatchString(stretch) && !f.isName(stretch) && slices.ContainsFunc(joint().Split(stretch, -1), unknown) {
 			f.add(offset+start, offset+start+len(stretch))
 		}
 		start += len(stretch) + 1
