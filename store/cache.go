@@ -9,6 +9,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"forge-lsp/analysis"
+	"forge-lsp/analysis/disk"
 	"forge-lsp/analysis/plugin"
 )
 
@@ -29,7 +30,7 @@ func (s *Store) Cache(ctx context.Context, root string) analysis.Cache {
 		return each(ctx, connection, `
 			SELECT cache_key, result FROM parse_cache WHERE cache_key IN (
 				SELECT f.metadata ->> 'cache_key' FROM source_files f JOIN workspaces w USING (workspace_id) WHERE w.root = ?)`,
-			[]any{validText(resolved(root))}, []any{&key, &result}, func() { entries[key] = result })
+			[]any{validText(disk.Resolved(root))}, []any{&key, &result}, func() { entries[key] = result })
 	})
 	if err != nil || len(entries) == 0 {
 		return nil

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"forge-lsp/analysis"
+	"forge-lsp/analysis/disk"
 	"forge-lsp/assist/provider"
 )
 
@@ -28,20 +29,21 @@ type Assistance struct {
 
 // NoticeFile returns where the notice of the workspace at root is, if it has one.
 func (s *Store) NoticeFile(root string) string {
-	return filepath.Join(s.Home, noticeFolder, hash(validText(resolved(root)))+".json")
+	return filepath.Join(s.Home, noticeFolder, hash(validText(disk.Resolved(root)))+".json")
 }
 
 // Assistance reads a workspace's notice, and never opens the database.
 func (s *Store) Assistance(root string) (assistance Assistance, err error) {
-	if info, _ := os.Stat(s.NoticeFile(root)); info == nil { // also in a home that is out of reach
+	file := s.NoticeFile(root)
+	if info, _ := os.Stat(file); info == nil { // also in a home that is out of reach
 		return assistance, nil
 	}
-	data, err := os.ReadFile(s.NoticeFile(root))
+	data, err := os.ReadFile(file)
 	if err == nil {
 		err = json.Unmarshal(data, &assistance)
 	}
 	if err != nil {
-		return Assistance{}, fmt.Errorf("the merged claims cannot be read from %s, which forge-lsp index writes anew: %w", s.NoticeFile(root), err)
+		return Assistance{}, fmt.Errorf("the merged claims cannot be read from %s, which forge-lsp index writes anew: %w", file, err)
 	}
 	return assistance, nil
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"forge-lsp/analysis/disk"
 )
 
 // Workspace is a root folder that the store has rows for.
@@ -78,7 +80,7 @@ func (w *writer) find(typed string) error {
 // around returns the root of the nearest workspace that a folder lies within, or "".
 func (w *writer) around(folder string) string {
 	roots := setOf(w.texts(`SELECT root FROM workspaces`))
-	folder = resolved(folder)
+	folder = disk.Resolved(folder)
 	for parent := filepath.Dir(folder); parent != folder; folder, parent = parent, filepath.Dir(parent) {
 		if roots[validText(parent)] {
 			return parent

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"forge-lsp/analysis/disk"
 	"forge-lsp/migrations"
 )
 
@@ -92,26 +93,20 @@ func (w *writer) own(workspace string) { w.workspace, w.owner = workspace, works
 // enter makes the workspace at root the writer's own, and reports whether there is one.
 func (w *writer) enter(root string) bool {
 	id := ""
-	w.each(`SELECT workspace_id FROM workspaces WHERE root = ?`, []any{&id}, func() {}, validText(resolved(root)))
+	w.each(`SELECT workspace_id FROM workspaces WHERE root = ?`, []any{&id}, func() {}, validText(disk.Resolved(root)))
 	w.own(id)
 	return id != ""
 }
 
-// resolved returns the one name of a folder that links may lead to. One that is gone keeps its name.
-func resolved(folder string) string {
-	target, _ := filepath.EvalSymlinks(folder)
-	return cmp.Or(target, folder)
-}
-
 func (w *writer) enterOrCreate(root string) {
 	if !w.enter(root) {
-		w.create(root, filepath.Base(resolved(root)), "")
+		w.create(root, filepath.Base(disk.Resolved(root)), "")
 	}
 }
 
 func (w *writer) create(root, name, description string) {
 	w.own(randomID())
-	w.add("workspaces", name, resolved(root), description, time.Now())
+	w.add("workspaces", name, disk.Resolved(root), description, time.Now())
 }
 
 // exec runs SQL in which $1, if used, is the workspace.

@@ -256,3 +256,9 @@ func Relative(root, file string) (string, bool) {
 	}
 	return filepath.ToSlash(relative), true
 }
+
+// Resolved returns the one name of a folder that links may lead to. One that is gone keeps its name.
+func Resolved(folder string) string {
+	target, _ := filepath.EvalSymlinks(folder)
+	return cmp.Or(target, filepath.Clean(folder))
+}

@@ -99,7 +99,7 @@ func serveCommand() *cobra.Command {
 			} else {
 				options.Store, options.Assistant = opened, assistantsOf(opened)
 			}
-			paceCollector()
+			paceCollector(awaitCollection)
 			// An editor that quits closes our output, which must not kill a save.
 			signal.Ignore(syscall.SIGPIPE)
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)

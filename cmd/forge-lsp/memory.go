@@ -27,27 +27,31 @@ var (
 	pacing                 sync.Once
 )
 
-// expectSources puts collections off until the heap is as large as some sources are bound to make it.
+// expectSources puts a command's collections off until the heap is as large as some sources are bound to make it.
 func expectSources(bytes int64) {
 	expectedHeap.Store(heapPerByte * bytes)
-	paceCollector()
-	// A cleanup waits for the sweeper, which a busy command with so far a goal may not run before it ends.
-	go func() {
-		for range time.Tick(20 * time.Millisecond) {
-			paceCollector()
-		}
-	}()
+	paceCollector(pollHeap)
 }
 
-// paceCollector sets the collector's next goal, now and after each collection, unless the user has set one.
-func paceCollector() {
+// paceCollector sets the collector's next goal, and has follow keep it up to date, unless the user has set one.
+func paceCollector(follow func()) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	setHeapGoal()
-	pacing.Do(awaitCollection)
+	pacing.Do(follow)
 }
 
+// pollHeap is for a command. A cleanup waits for the sweeper, which with so far a goal may not run before the end.
+func pollHeap() {
+	go func() {
+		for range time.Tick(20 * time.Millisecond) {
+			setHeapGoal()
+		}
+	}()
+}
+
+// awaitCollection is for a server, which should not wake while it is idle.
 func awaitCollection() {
 	runtime.AddCleanup(new(*int), func(struct{}) {
 		setHeapGoal()

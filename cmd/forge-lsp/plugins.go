@@ -80,7 +80,7 @@ func (s pluginSettings) program(root string) coprocess.Program {
 	repository := repositoryOf(root)
 	program := coprocess.Program{Folder: filepath.Dir(userSettingsFile()), Environment: s.Env, Distrusts: func(searched string) bool {
 		_, within := disk.Relative(repository, searched)
-		_, linkedWithin := disk.Relative(resolved(repository), resolved(searched))
+		_, linkedWithin := disk.Relative(disk.Resolved(repository), disk.Resolved(searched))
 		return within || linkedWithin
 	}}
 	for _, word := range s.Command {

@@ -82,16 +82,11 @@ func connectionsOf(root string) (found connections, err error) {
 		if !filepath.IsAbs(folder) {
 			return found, fmt.Errorf("%s: the root of a workspace must be an absolute path, or start with ~", userSettingsFile())
 		}
-		if _, within := disk.Relative(resolved(folder), resolved(root)); within {
+		if _, within := disk.Relative(disk.Resolved(folder), disk.Resolved(root)); within {
 			found = entry.connections
 			break
 		}
 	}
 	found.Registry, found.Catalog = cmp.Or(fromFlags.Registry, found.Registry, settings.Registry), cmp.Or(fromFlags.Catalog, found.Catalog)
 	return found, err
-}
-
-func resolved(folder string) string {
-	real, _ := filepath.EvalSymlinks(folder)
-	return cmp.Or(real, filepath.Clean(folder))
 }

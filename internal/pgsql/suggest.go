@@ -266,14 +266,14 @@ func (b *binder) suggestFunctions(schema string, yieldsRows bool) {
 // schemas too, and puts its schema before what the search path does not reach.
 func (b *binder) suggestDeclared(space facts.Space, schema string, kind plugin.SuggestionKind, wanted func(*facts.Asset) bool) {
 	path, schemas := b.searchPath.candidates(schema), map[string]bool{}
-	env, last := b.env, "" // a schema's declarations come together
+	env := b.env
 	for outline := range b.probe.catalog.Outlines(space, schema) {
 		name := outline.Name
 		if !wanted(outline) {
 			continue
 		}
-		if schema == "" && name.Schema != last && !schemas[name.Schema] {
-			schemas[name.Schema], last = true, name.Schema
+		if schema == "" && !schemas[name.Schema] {
+			schemas[name.Schema] = true
 			b.offer(name.Schema, plugin.Suggestion{Kind: plugin.SuggestSchema, Detail: "schema", Rank: rankSchema})
 		}
 		if !b.probe.offered.Fits(name.Word()) {

@@ -192,10 +192,12 @@ func (p *planner) sourceNode(m *member, prefix string, source, table jinja.Value
 		quoting := func(part string) jinja.Value {
 			return c.expand(either(field(table, "quoting", part), field(source, "quoting", part)))
 		}
-		n.schema = stored(cmp.Or(c.setText(field(source, "schema")), n.source), quoting("schema"))
-		n.alias = stored(cmp.Or(c.setText(field(table, "identifier")), n.name), quoting("identifier"))
-		n.movable = c.Varies(func() { n.unsureSchema = c.Unsure(c.expand(field(source, "schema"))) != nil })
-		n.unsureAlias = c.Unsure(c.expand(field(table, "identifier"))) != nil || fromOutside.MatchString(textOf(field(table, "identifier")))
+		var schema jinja.Value
+		n.movable = c.Varies(func() { schema = c.expand(field(source, "schema")) })
+		n.schema, n.unsureSchema = stored(cmp.Or(c.sureText(schema), n.source), quoting("schema")), c.Unsure(schema) != nil
+		identifier := c.expand(field(table, "identifier"))
+		n.alias = stored(cmp.Or(c.sureText(identifier), n.name), quoting("identifier"))
+		n.unsureAlias = c.Unsure(identifier) != nil || fromOutside.MatchString(textOf(field(table, "identifier")))
 		n.disabled = isOff(c.setting("enabled"))
 	})
 	return n
