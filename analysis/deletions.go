@@ -83,8 +83,8 @@ func (c *deletionCheck) check(at Site, deletion facts.Deletion, found *impact) {
 					return false
 				case deletion.Loss == facts.Naming && u.Step().Yields > 0 && u.Step().Phase != plugin.Late: // the database renames it there too
 					return false
-				case c.file.sameSequence(u.File): // a later statement of the script has an error of its own
-					return u.broken() && subject != nil && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
+				case c.file.sameSequence(u.File): // a later statement of the script has an error of its own, and a helper that it drops is done
+					return u.broken() && subject != nil && !subject.leavesNothing() && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
 				case applied(id):
 					return u.broken() && (!id.IsColumn() || u.Step().Symbols[u.Symbol].Name == name)
 				case deletion.Loss == facts.Naming && c.usesOtherName(u, id, name): // as after a table is loaded and swapped in
