@@ -53,7 +53,7 @@ func (s *Store) backUp(ctx context.Context, staging string) (backup Backup, err 
 	if err != nil {
 		return backup, err
 	}
-	if _, err := s.mendBlobs(ctx, staging); err != nil {
+	if _, err := s.mendBlobs(ctx); err != nil {
 		return backup, err
 	}
 	if err := s.mendNotices(ctx); err != nil {
@@ -111,10 +111,8 @@ func (s *Store) pack(ctx context.Context, to io.Writer, database string, blobs [
 	if err := p.add(databaseFile, database); err != nil {
 		return err
 	}
-	for _, blob := range blobs {
-		if err := p.add(path.Join(blobFolder, blob), filepath.Join(s.Home, blobFolder, blob)); err != nil {
-			return err
-		}
+	if err := s.withShelf(func(all *shelf) error { return p.addBlobs(all, blobs, filepath.Dir(database)) }); err != nil {
+		return err
 	}
 	for _, folder := range keptFolders {
 		err := filepath.WalkDir(filepath.Join(s.Home, folder), func(file string, entry fs.DirEntry, err error) error {
@@ -139,6 +137,26 @@ func (s *Store) pack(ctx context.Context, to io.Writer, database string, blobs [
 	}
 	backup.Files = len(p.manifest.Files)
 	return errors.Join(err, p.Close())
+}
+
+// addBlobs makes a new pack, as those in the home may also hold what is no longer stored.
+func (p *packer) addBlobs(all *shelf, hashes []string, staging string) error {
+	var packed []*zip.File
+	for _, hash := range hashes {
+		if entry, _ := all.find(hash); entry != nil {
+			packed = append(packed, entry)
+		} else if err := p.add(path.Join(blobFolder, hash), filepath.Join(all.folder, hash)); err != nil {
+			return err
+		}
+	}
+	if packed == nil {
+		return nil
+	}
+	name, err := writePack(staging, staging, copying(packed))
+	if err != nil {
+		return err
+	}
+	return p.add(path.Join(blobFolder, name), filepath.Join(staging, name))
 }
 
 func (p *packer) add(name, source string) error {

@@ -4,53 +4,65 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"unicode/utf8"
 
 	"forge-lsp/analysis"
 )
 
-// writeBlobs keeps the bytes of each new version of a file under their hash, whole or not at all.
-// The store's lock must be held.
-//
-// Waiting for the disk would cost seconds, and is needed only for bytes that the file's row does not
-// have as its text. If a power cut spoils any other blob, mendBlobs writes it again from the row.
+// blob is a file's bytes, under their hash.
+type blob struct {
+	hash, content string
+	// unique means that the file's row does not have the same bytes as its text.
+	unique bool
+}
+
+// writeBlobs keeps each new version of a file, whole or not at all. The store's lock must be held.
 func (s *Store) writeBlobs(ctx context.Context, files []*source) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(file *source) bool { return file.stored != nil && file.stored.hash == file.Hash() })
-	if len(files) == 0 {
+	var blobs []blob
+	listed := map[string]bool{}
+	for _, file := range files {
+		if hash, raw := file.Hash(), file.Raw(); (file.stored == nil || file.stored.hash != hash) && !listed[hash] {
+			listed[hash], blobs = true, append(blobs, blob{hash, raw, raw != file.Text.Content || !utf8.ValidString(raw)})
+		}
+	}
+	if len(blobs) >= leastPack {
+		// Reading the packs would slow a small save down. At worst, that one keeps a blob twice.
+		err := s.withShelf(func(all *shelf) error {
+			blobs = slices.DeleteFunc(blobs, func(b blob) bool { return all.has(b.hash) })
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return s.putBlobs(ctx, blobs)
+}
+
+// putBlobs waits for the disk only for a pack or a unique blob. If a power cut spoils any other, mendBlobs writes it again from the row.
+func (s *Store) putBlobs(ctx context.Context, blobs []blob) error {
+	if len(blobs) == 0 {
 		return nil
 	}
 	folder := filepath.Join(s.Home, blobFolder)
 	return staged(folder+".tmp", func(staging string) error {
-		// A home's first blobs move into place together, which halves their cost.
-		_, err := os.Lstat(folder)
-		first, unique := errors.Is(err, fs.ErrNotExist), false
-		place := folder
-		if first {
-			place = staging
+		err := os.MkdirAll(folder, 0o700)
+		if err == nil && len(blobs) >= leastPack {
+			_, err = writePack(staging, folder, packing(blobs))
+			return errors.Join(err, syncFolder(s.Home))
 		}
-		for _, file := range files {
-			name := string(filepath.Separator) + file.Hash()
-			switch raw := file.Raw(); {
-			case ctx.Err() != nil:
-				err = ctx.Err()
-			case raw != file.Text.Content || !utf8.ValidString(raw):
-				unique, err = true, replaceBlob(staging, place+name, []byte(raw))
-			case first:
-				err = createBlob(staging+name, raw)
+		unique := false
+		for _, b := range blobs {
+			switch name := filepath.Join(folder, b.hash); {
+			case err != nil || ctx.Err() != nil:
+				return cmp.Or(err, ctx.Err())
+			case b.unique:
+				unique, err = true, replaceBlob(staging, name, []byte(b.content))
 			default:
-				err = addBlob(staging+name, folder+name, raw)
+				err = addBlob(staging, name, b.content)
 			}
-			if err != nil {
-				return err
-			}
-		}
-		if first {
-			err = os.Rename(staging, folder)
 		}
 		if err == nil && unique {
 			err = errors.Join(syncFolder(folder), syncFolder(s.Home))
@@ -67,27 +79,16 @@ func replaceBlob(staging, name string, data []byte) error {
 	return os.Rename(staged, name)
 }
 
-func addBlob(staged, name, content string) error {
+// addBlob leaves a file of the right size as it is, since its name vouches for its content.
+func addBlob(staging, name, content string) error {
 	if info, err := os.Lstat(name); err == nil && info.Size() == int64(len(content)) {
 		return nil
 	}
-	if err := createBlob(staged, content); err != nil {
+	staged := filepath.Join(staging, "blob")
+	if err := os.WriteFile(staged, []byte(content), 0o600); err != nil {
 		return err
 	}
 	return os.Rename(staged, name)
-}
-
-// createBlob leaves a file that is there as it is, since its name vouches for its content.
-func createBlob(name, content string) error {
-	// Without O_NONBLOCK, os makes four system calls to try it out.
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	_, err = file.WriteString(content)
-	return errors.Join(err, file.Close())
 }
 
 // namedBlobs returns the hashes that a file or a statement of any workspace has.
@@ -100,16 +101,14 @@ func (w *writer) namedBlobs() []string {
 
 // badBlobs returns those of some hashes that have no blob with their bytes.
 func (s *Store) badBlobs(ctx context.Context, hashes []string) (bad []string, err error) {
-	folder, err := s.ownFolder(blobFolder)
-	if err != nil {
-		return nil, err
-	}
 	sound := make([]bool, len(hashes))
-	analysis.Parallel(len(hashes), func(i int) {
-		if ctx.Err() == nil && isHex(hashes[i], hashDigits) {
-			data, err := readRegular(filepath.Join(folder, hashes[i]), largestBlob)
-			sound[i] = err == nil && checksum(data) == hashes[i]
-		}
+	err = s.withShelf(func(all *shelf) error {
+		analysis.Parallel(len(hashes), func(i int) {
+			if ctx.Err() == nil {
+				_, sound[i] = all.find(hashes[i])
+			}
+		})
+		return nil
 	})
 	for i, name := range hashes {
 		if !sound[i] {
@@ -117,14 +116,14 @@ func (s *Store) badBlobs(ctx context.Context, hashes []string) (bad []string, er
 		}
 	}
 	slices.Sort(bad)
-	return bad, ctx.Err()
+	return bad, cmp.Or(err, ctx.Err())
 }
 
 // largestBlob is beyond any file that is analysed.
 const largestBlob = 1 << 30
 
 // mendBlobs writes each bad blob again from its file's text or, failing that, from the file, if either has the hash.
-func (s *Store) mendBlobs(ctx context.Context, staging string) (mended int, err error) {
+func (s *Store) mendBlobs(ctx context.Context) (mended int, err error) {
 	var named []string
 	if err := s.read(ctx, func(w *writer) error { named = w.namedBlobs(); return nil }); err != nil {
 		return 0, err
@@ -133,10 +132,11 @@ func (s *Store) mendBlobs(ctx context.Context, staging string) (mended int, err 
 	if err != nil || len(bad) == 0 {
 		return 0, err
 	}
-	folder := filepath.Join(s.Home, blobFolder)
 	err = s.write(ctx, func(w *writer) error {
-		var name, text, path string
-		failure := os.MkdirAll(folder, 0o700)
+		var (
+			name, text, path string
+			blobs            []blob
+		)
 		w.stage("bad", bad)
 		left := setOf(bad)
 		w.each(`SELECT content_hash, coalesce(raw_content, ''), coalesce(source_path, '') FROM source_files WHERE content_hash IN (FROM bad)`, []any{&name, &text, &path}, func() {
@@ -144,30 +144,29 @@ func (s *Store) mendBlobs(ctx context.Context, staging string) (mended int, err 
 			if checksum(data) != name {
 				data, _ = readRegular(path, largestBlob)
 			}
-			if failure == nil && left[name] && checksum(data) == name {
-				mended, left[name], failure = mended+1, false, replaceBlob(staging, filepath.Join(folder, name), data)
+			if left[name] && checksum(data) == name {
+				left[name], blobs = false, append(blobs, blob{name, string(data), true})
 			}
 		})
-		return failure
+		mended = len(blobs)
+		return s.putBlobs(ctx, blobs)
 	})
 	return mended, err
 }
 
 // removeBlobs removes those that nothing names. It holds the lock, since a save writes its blobs before its rows.
 func (s *Store) removeBlobs(ctx context.Context) (removed int, err error) {
-	folder, err := s.ownFolder(blobFolder)
-	if err != nil {
-		return 0, err
-	}
 	err = s.write(ctx, func(w *writer) error {
 		named := setOf(w.namedBlobs())
-		blobs, err := regularFiles(folder)
-		for _, blob := range blobs {
-			if err = cmp.Or(err, w.err, ctx.Err()); err == nil && isHex(blob.Name(), hashDigits) && !named[blob.Name()] {
-				removed, err = removed+1, os.Remove(filepath.Join(folder, blob.Name()))
-			}
+		if err := cmp.Or(w.err, ctx.Err()); err != nil {
+			return err
 		}
-		return cmp.Or(err, os.RemoveAll(folder+".tmp"))
+		return s.withShelf(func(all *shelf) error {
+			return staged(all.folder+".tmp", func(staging string) (err error) {
+				removed, err = all.keepOnly(named, staging)
+				return err
+			})
+		})
 	})
 	return removed, err
 }

@@ -115,7 +115,7 @@ func (u *Upkeep) pruneCache(ctx context.Context) error {
 
 func (u *Upkeep) tendBlobs(ctx context.Context) (err error) {
 	if u.BlobsRemoved, err = u.store.removeBlobs(ctx); err == nil {
-		u.BlobsMended, err = u.store.mendBlobs(ctx, u.staging)
+		u.BlobsMended, err = u.store.mendBlobs(ctx)
 	}
 	return err
 }

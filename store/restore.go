@@ -113,7 +113,7 @@ func belongs(name string) bool {
 	if !nested {
 		return name == databaseFile || name == manifestFile
 	}
-	return folder == blobFolder && isHex(rest, hashDigits) || slices.Contains(keptFolders, folder)
+	return folder == blobFolder && (isHex(rest, hashDigits) || isPack(rest)) || slices.Contains(keptFolders, folder)
 }
 
 // unpack relies on archive/zip to stop at the size that an entry declares.
