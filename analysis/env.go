@@ -182,7 +182,7 @@ func (e *env) own(name facts.Name) write {
 	if e.phase == plugin.Late {
 		// Of what comes later and is undone again, it sees only the temporary, unless it is undone itself.
 		undone := e.position < len(e.sequence.steps) && e.sequence.steps[e.position].step().Until != 0
-		for _, w := range slices.Backward(e.sequence.writes[name]) {
+		for _, w := range slices.Backward(e.sequence.writes.get(name)) {
 			if e.position < w.until && (w.until == forever || w.at < e.position || name.Space == facts.Temporary || undone && w.until == e.until()) {
 				return w
 			}
@@ -318,7 +318,7 @@ func (e *env) exported(name facts.Name, d declared, bind bool) write {
 func (e *env) linkedTo(id columns.AssetID, kind questionKind) []plugin.Answer {
 	var answers []plugin.Answer
 	seen := map[facts.Name]bool{}
-	for _, name := range e.sequence.linked[assetQuestion{id, kind}] {
+	for _, name := range e.sequence.linked.get(assetQuestion{id, kind}) {
 		w := e.own(name)
 		if seen[name] || w.asset == nil || w.gone {
 			continue

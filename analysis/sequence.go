@@ -43,9 +43,9 @@ type sequence struct {
 	// Others see only outlines from there on, whichever way they entered the
 	// cycle, and that keeps results independent of the order of binding.
 	cyclicFrom int
-	writes     map[facts.Name][]write
+	writes     lists[facts.Name, write]
 	// linked lists, for each question about an asset, the names that have been among its answers.
-	linked map[assetQuestion][]facts.Name
+	linked lists[assetQuestion, facts.Name]
 }
 
 type assetQuestion struct {
@@ -76,7 +76,7 @@ type write struct {
 }
 
 func (s *sequence) rewind() {
-	s.steps, s.writes, s.linked = nil, nil, nil
+	s.steps, s.writes, s.linked = nil, lists[facts.Name, write]{}, lists[assetQuestion, facts.Name]{}
 	s.finished.Store(false)
 	s.played = s.played[:min(len(s.played), s.next)]
 	s.next, s.lastAlter, s.cyclicFrom, s.diverged = 0, -1, forever, false
@@ -127,7 +127,7 @@ func (s *sequence) final(name facts.Name) write { return s.latest(name, forever,
 
 // latest returns the last write before one position that still holds at another.
 func (s *sequence) latest(name facts.Name, before, holdsAt int) write {
-	for _, w := range slices.Backward(s.writes[name]) {
+	for _, w := range slices.Backward(s.writes.get(name)) {
 		if w.at < before && holdsAt < w.until {
 			return w
 		}
@@ -175,16 +175,10 @@ func (s *sequence) record(effects []facts.Effect) {
 		} else if effect.Name.Space == facts.Temporary {
 			until = at.file.end
 		}
-		if s.writes == nil {
-			s.writes = map[facts.Name][]write{}
-		}
-		s.writes[effect.Name] = append(s.writes[effect.Name], write{effect.Asset, effect.Gone, s.next, until})
+		s.writes.add(effect.Name, write{effect.Asset, effect.Gone, s.next, until})
 		link := func(q assetQuestion) {
-			if s.linked == nil {
-				s.linked = map[assetQuestion][]facts.Name{}
-			}
-			if names := s.linked[q]; !effect.Gone && (len(names) == 0 || names[len(names)-1] != effect.Name) {
-				s.linked[q] = append(names, effect.Name)
+			if names := s.linked.get(q); !effect.Gone && (len(names) == 0 || names[len(names)-1] != effect.Name) {
+				s.linked.add(q, effect.Name)
 			}
 		}
 		if effect.Asset.Kind == facts.Table {

@@ -48,6 +48,9 @@ func NewSession(plugins Plugins) *Session {
 // Saved returns the snapshot of the files on disk alone.
 func (s *Session) Saved() *Snapshot { return s.saved }
 
+// Prepare does now what the first analysis has left for the next Apply to do.
+func (s *Session) Prepare() { s.workspace.prepare() }
+
 // Apply takes changes and returns the snapshot of what the user now sees.
 func (s *Session) Apply(changes Changes) *Snapshot {
 	shown := maps.Clone(s.unsaved) // the paths whose document may have to be swapped
@@ -61,8 +64,9 @@ func (s *Session) Apply(changes Changes) *Snapshot {
 		onDisk := s.parseDisk(changes)
 		changes.Cache = nil // it is as large as all the parse trees
 		for path := range onDisk {
-			s.noteDeparture(path, onDisk[path])
-			shown[path] = nil
+			if s.noteDeparture(path, onDisk[path]); s.buffers[path] != nil {
+				shown[path] = nil
+			}
 		}
 		for path := range s.unsaved {
 			onDisk[path] = s.disk[path]
@@ -82,7 +86,7 @@ func (s *Session) Apply(changes Changes) *Snapshot {
 }
 
 func (s *Session) parseDisk(changes Changes) map[string]*Document {
-	paths := slices.Sorted(maps.Keys(changes.Disk))
+	paths := sortedKeys(changes.Disk)
 	parsed := make([]*Document, len(paths))
 	var done atomic.Int64
 	Parallel(len(paths), func(i int) {

@@ -26,7 +26,10 @@ type Snapshot struct {
 
 	inferred *inferences // nil unless there are claims
 
-	entities sync.Map // columns.AssetID to *Entity, filled on demand
+	// These are filled on demand.
+	entities sync.Map // columns.AssetID to *Entity
+	sorting  sync.Once
+	sorted   []*File
 }
 
 // sibling returns a copy to change before it is handed out.
@@ -65,7 +68,10 @@ func (s *Snapshot) File(path string) *File { return s.files.get(path) }
 
 // Files returns every file, by path.
 func (s *Snapshot) Files() []*File {
-	return sortedByName(slices.Collect(s.files.values()), func(file *File) string { return file.Path }, nil)
+	s.sorting.Do(func() {
+		s.sorted = sortedByName(slices.Collect(s.files.values()), func(file *File) string { return file.Path }, nil)
+	})
+	return slices.Clone(s.sorted)
 }
 
 // sortedByName sorts in place, and asks for each name only once. tie orders items with the same name, if there can be any.

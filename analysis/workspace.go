@@ -18,6 +18,8 @@ type workspace struct {
 	histories    map[string]*sequence // by database
 	declarations declarations
 	readers      readers
+	// unsubscribed are the sequences that readers does not have yet.
+	unsubscribed []*sequence
 	linker       linker
 	snapshot     *Snapshot
 }
@@ -50,14 +52,19 @@ func newWorkspace(plugins Plugins) *workspace {
 // update is the work that one batch of changes causes.
 type update struct {
 	*workspace
+	first   bool
 	dirty   []*sequence
 	removed []string
 }
 
 // apply replaces documents, or removes those given as nil, and returns the new snapshot.
 func (w *workspace) apply(changes map[string]*Document) *Snapshot {
-	u := update{workspace: w}
-	if len(w.files) == 0 {
+	if len(changes) == 0 {
+		return w.snapshot
+	}
+	w.prepare()
+	u := update{workspace: w, first: len(w.files) == 0}
+	if u.first {
 		w.files, w.declarations = make(map[string]*member, len(changes)), newDeclarations(2*len(changes))
 	}
 	replan := false
@@ -223,8 +230,11 @@ func (u *update) publish() {
 	Parallel(len(stale), func(i int) { files[i] = freeze(stale[i]) })
 	Together(func() { u.snapshot = u.linker.link(u.snapshot, files, u.removed, u.config) }, func() {
 		for _, s := range u.dirty {
-			u.subscribe(s)
-			s.dirty = false
+			if s.dirty = false; u.first {
+				u.unsubscribed = append(u.unsubscribed, s)
+			} else {
+				u.subscribe(s)
+			}
 		}
 		for _, file := range stale {
 			file.stale = false
@@ -258,14 +268,21 @@ func (u *update) replayHistory(s *sequence) {
 	before := sequence{steps: s.steps, writes: s.writes}
 	s.rewind()
 	u.advance(s, len(s.steps))
-	for _, writes := range []map[facts.Name][]write{before.writes, s.writes} {
-		for name := range writes {
-			was, is := before.final(name), s.final(name)
-			if was.gone != is.gone || !was.asset.Equal(is.asset) {
-				u.invalidateReaders(topic{scoped(s.database, name), true})
-			}
+	for _, written := range slices.Concat(before.writes.entries, s.writes.entries) {
+		was, is := before.final(written.key), s.final(written.key)
+		if was.gone != is.gone || !was.asset.Equal(is.asset) {
+			u.invalidateReaders(topic{scoped(s.database, written.key), true})
 		}
 	}
+}
+
+// prepare enters the first analysis's sequences into readers. Only a second one needs that.
+func (w *workspace) prepare() {
+	for _, s := range w.unsubscribed {
+		s.reshaped = true
+		w.subscribe(s)
+	}
+	w.unsubscribed = nil
 }
 
 // subscribe brings readers up to date with the questions that s asked.

@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -36,8 +35,13 @@ func ParseURN(text string) (URN, bool) {
 	if !strings.HasPrefix(text, URNPrefix) || strings.ContainsFunc(text, unicode.IsControl) {
 		return URN{}, false
 	}
-	segments := strings.Split(text, ":")
-	if len(segments) < 7 || len(segments) > 9 || slices.Contains(segments, "") {
+	segments := make([]string, 0, 10)
+	for segment := range strings.SplitSeq(text, ":") {
+		if segments = append(segments, segment); segment == "" || len(segments) > 9 {
+			return URN{}, false
+		}
+	}
+	if len(segments) < 7 {
 		return URN{}, false
 	}
 	parsed, last := URN{Logical: text, Kind: segments[4], Name: segments[6]}, segments[len(segments)-1]

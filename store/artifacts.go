@@ -37,7 +37,7 @@ func (r *revision) writeArtifactVersion(out *rows, file *source, step analysis.S
 		var artifact, version driver.Value
 		if edge.Resolved || edge.Near {
 			target := file.asset(step.Symbols[edge.Target].ID.Asset)
-			if artifact = target.artifactID; edge.Resolved && pinned(edge.To) {
+			if artifact = target.artifactID; edge.Resolved && edge.To != target.name && pinned(edge.To) {
 				version = target.versionID
 			}
 		}

@@ -40,7 +40,7 @@ func (r *revision) newAsset(id columns.AssetID) asset {
 			}
 		}
 	}
-	a.digest = hash(parts...)
+	a.digest = fingerprint(parts...)
 	if old := r.last.defined[id]; old != nil && a.describedLike(old) {
 		a.metadata = old.metadata
 	} else if a.Name.Space != facts.Part {

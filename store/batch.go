@@ -137,46 +137,12 @@ func (s *Store) connect(ctx, wait context.Context, file string, mode access, wor
 		return err
 	}
 	if mode == readWrite {
-		_, err := connection.ExecContext(ctx, packOnce)
 		// The folder has what a killed save had no room for in memory.
-		if err := errors.Join(err, os.RemoveAll(file+".tmp")); err != nil {
+		if err := os.RemoveAll(file + ".tmp"); err != nil {
 			return err
 		}
 	}
 	return work(connection)
-}
-
-const (
-	// commonOptions keep DuckDB from downloading anything, and from taking most of the machine's memory.
-	commonOptions = "?autoinstall_known_extensions=false&autoload_known_extensions=false&memory_limit=2GB"
-	// packOnce keeps it from packing parse_cache again, which would double the time of reading it. As an option, this is ignored.
-	packOnce = "SET disabled_compression_methods = 'zstd';"
-)
-
-// open waits while a program that does not take our lock, such as DuckDB's shell, has the file.
-func (s *Store) open(wait context.Context, file string, mode access) (database *sql.DB, err error) {
-	options := commonOptions + "&enable_external_access=false"
-	if mode == readOnly {
-		options += "&access_mode=read_only"
-	}
-	err = s.await(wait, func(wait context.Context, retry time.Duration) (bool, error) {
-		for {
-			connector, err := duckdb.NewConnector(file+options, nil)
-			if err == nil {
-				database = sql.OpenDB(connector)
-				return true, nil
-			}
-			if !strings.Contains(err.Error(), "Could not set lock on file") {
-				return false, unreadable{err}
-			}
-			select {
-			case <-wait.Done():
-				return false, wait.Err()
-			case <-time.After(10 * retry):
-			}
-		}
-	})
-	return database, err
 }
 
 // schemaVersion returns how many migrations have run, or an error if the file is not ours to change.

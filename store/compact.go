@@ -2,14 +2,10 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
-
-	"github.com/duckdb/duckdb-go/v2"
 )
 
 // Compaction is the size of the database before and after.
@@ -60,13 +56,11 @@ func (s *Store) grown() bool {
 // copyDatabase has DuckDB copy all the rows into a new file, which is whole and on disk when it returns. The lock must be held.
 func (s *Store) copyDatabase(ctx context.Context, file string) (err error) {
 	// Only our own SQL runs here, so it may reach both files.
-	connector, err := duckdb.NewConnector(file+commonOptions, nil)
+	database, err := openWith(commonOptions, attaching(file))
 	if err != nil {
 		return err
 	}
-	database := sql.OpenDB(connector)
 	defer func() { err = errors.Join(err, database.Close()) }()
-	_, err = database.ExecContext(ctx, packOnce+"ATTACH '"+strings.ReplaceAll(s.File(), "'", "''")+"' AS original (READ_ONLY);"+
-		"COPY FROM DATABASE original TO dataforge; DETACH original; CHECKPOINT")
+	_, err = database.ExecContext(ctx, "ATTACH "+literal(s.File())+" AS original (READ_ONLY); COPY FROM DATABASE original TO dataforge; DETACH original; CHECKPOINT")
 	return err
 }

@@ -6,19 +6,31 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 )
 
 // hash derives an ID, so that unchanged input gives unchanged IDs.
 func hash(parts ...string) string {
-	joined := make([]byte, 0, 256)
+	joined := join(make([]byte, 0, 256), parts)
+	sum := sha256.Sum256(joined)
+	return string(hex.AppendEncode(joined[:0], sum[:16]))
+}
+
+// fingerprint only has to notice a change, which needs no hash as slow as SHA-256.
+func fingerprint(parts ...string) string {
+	sum := xxh3.Hash128(join(make([]byte, 0, 256), parts)).Bytes()
+	return hex.EncodeToString(sum[:])
+}
+
+func join(joined []byte, parts []string) []byte {
 	for i, part := range parts {
 		if i > 0 {
 			joined = append(joined, 0x1f)
 		}
 		joined = append(joined, part...)
 	}
-	sum := sha256.Sum256(joined)
-	return string(hex.AppendEncode(joined[:0], sum[:16]))
+	return joined
 }
 
 func randomID() string {
@@ -55,7 +67,7 @@ func pick(ids []string, typed, noun string) (string, error) {
 	}
 }
 
-// validText is needed because the Appender silently stores NULL for invalid UTF-8.
+// validText is needed because DuckDB takes only UTF-8.
 func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 func nullable(text string) any {

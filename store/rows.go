@@ -54,14 +54,12 @@ func (r *rows) fill(t *tableRows, values []driver.Value) {
 	for _, value := range values {
 		switch data := value.(type) {
 		case string:
-			if r.bytes += len(data); !utf8.ValidString(data) {
-				value = validText(data)
-			}
+			r.bytes += len(data)
 		case []byte:
 			r.bytes += len(data)
 		}
-		t.values, r.bytes = append(t.values, value), r.bytes+cellBytes
 	}
+	t.values, r.bytes = append(t.values, values...), r.bytes+cellBytes*len(values)
 }
 
 // send empties the rows into their tables. Other goroutines may do the same, as the connection is held only to open and to close an Appender.
@@ -87,13 +85,27 @@ func (t *tableRows) send(connection *sql.Conn) error {
 		return err
 	}
 	for row := range slices.Chunk(t.values, t.width) {
-		if err = appender.AppendRow(row...); err != nil {
+		// The Appender checks all text anyway, and a row that it refuses leaves no trace.
+		if err = appender.AppendRow(row...); err != nil && mendText(row) {
+			err = appender.AppendRow(row...)
+		}
+		if err != nil {
 			break
 		}
 	}
 	clear(t.values)
 	t.values = t.values[:0]
 	return errors.Join(err, connection.Raw(func(any) error { return appender.Close() }))
+}
+
+// mendText makes a row's text valid UTF-8, and reports whether any was not.
+func mendText(row []driver.Value) (mended bool) {
+	for i, value := range row {
+		if text, isText := value.(string); isText && !utf8.ValidString(text) {
+			row[i], mended = validText(text), true
+		}
+	}
+	return mended
 }
 
 const (

@@ -89,7 +89,7 @@ func (r *revision) write(files []*source) {
 	if r.err != nil {
 		return
 	}
-	// Blobs are the slowest part, and must be there before the rows that name them are committed.
+	// Blobs must be there before the rows that name them are committed.
 	var (
 		blobs   sync.WaitGroup
 		blobErr error
@@ -101,10 +101,9 @@ func (r *revision) write(files []*source) {
 		r.err = errors.Join(r.err, blobErr)
 	}()
 
-	makeRoom(files)
 	r.identify(files)
 	changed, stale, outgrown := r.compare(files, gone)
-	defer r.economise(changed)()
+	r.economise(changed)
 	if len(changed)+len(stale) > 0 {
 		edges := r.watchEdges(changed, stale)
 		r.deleteFacts(stale)

@@ -1,12 +1,13 @@
 package store
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"forge-lsp/analysis"
 	"forge-lsp/analysis/facts"
@@ -16,7 +17,7 @@ import (
 // summary is what a save needs to know of a file even when it does not write it.
 type summary struct {
 	// facts is a digest of its text and of what its names resolved to.
-	facts [sha256.Size]byte
+	facts [16]byte
 	// assetIDs are those of all its symbols, sorted, and subjects those that it defines.
 	assetIDs, subjects []columns.AssetID
 	aliases            []alias
@@ -96,7 +97,7 @@ func summarise(file *analysis.File) *summary {
 	}
 	slices.Sort(ids)
 	*buffer = digest
-	result.facts, result.assetIDs = sha256.Sum256(digest), append(result.assetIDs, slices.Compact(ids)...)
+	result.facts, result.assetIDs = xxh3.Hash128(digest).Bytes(), append(result.assetIDs, slices.Compact(ids)...)
 	return result
 }
 
@@ -115,5 +116,5 @@ func (r *revision) digest(file *source) string {
 	for _, diagnostic := range file.diagnostics {
 		parts = append(parts, strconv.Itoa(int(diagnostic.Severity)), diagnostic.Message)
 	}
-	return hash(parts...)
+	return fingerprint(parts...)
 }

@@ -191,7 +191,6 @@ func sameRows(stored []string, wanted [][]string) bool {
 var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 func toJSON(value any) string {
-	var encoded strings.Builder
-	_ = json.MarshalWrite(&encoded, value, jsonOptions) // only plain data comes here
-	return encoded.String()
+	encoded, _ := json.Marshal(value, jsonOptions) // only plain data comes here
+	return string(encoded)
 }

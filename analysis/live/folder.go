@@ -271,6 +271,7 @@ func (f *Folder) analyse(session *analysis.Session, finish <-chan struct{}) {
 			if finishing {
 				return
 			}
+			session.Prepare()
 			select {
 			case <-f.wake:
 			case <-finish:
