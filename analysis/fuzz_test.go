@@ -52,7 +52,7 @@ func fuzzFile(f *testing.F, name string) {
 		}
 		cached := analysis.NewSession(all).Apply(analysis.Changes{Disk: disk, Cache: func(document *analysis.Document, decode func([]byte)) {
 			if file := parsed.File(document.Path); file != nil {
-				decode(file.Unit.Encode())
+				decode(file.Unit.Encode(nil))
 			}
 		}})
 		if got, want := dump(t, cached), dump(t, parsed); got != want {

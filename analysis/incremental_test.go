@@ -258,7 +258,7 @@ func TestCachedUnitsEqualParsedOnes(t *testing.T) {
 	for name, damage := range map[string]int{"whole": 0, "truncated": 3} {
 		cached := analysis.NewSession(plugins).Apply(analysis.Changes{Disk: disk, Cache: func(document *analysis.Document, decode func([]byte)) {
 			if file := parsed.File(document.Path); file != nil {
-				encoded := file.Unit.Encode()
+				encoded := file.Unit.Encode(nil)
 				decode(encoded[:max(0, len(encoded)-damage)])
 				clear(encoded) // it was only lent
 			}

@@ -42,81 +42,68 @@ func (x *index) values(kind indexKind) (values []string) {
 // replacement is a file before and after an update. Either may be nil.
 type replacement [2]*File
 
-// with returns the index after some replacements, and the edits that made each part.
-func (x *index) with(replaced []replacement) (next index, edits [indexParts]indexEdits) {
+// with returns the index after some replacements.
+func (x *index) with(replaced []replacement) (next index) {
 	Parallel(indexParts, func(part int) {
-		next[part], edits[part] = x[part].fork(), make(indexEdits, len(replaced))
+		// Changes are gathered by key, so that a long list of paths is copied once per update.
+		joining, leaving := map[indexKey][]string{}, map[indexKey][]string{}
 		for _, files := range replaced {
-			edits[part].note(files, part)
+			gather(leaving, files[0], files[1], part)
+			gather(joining, files[1], files[0], part)
 		}
-		edits[part].apply(&next[part])
-	})
-	return next, edits
-}
-
-// indexEdits gathers changes by key, so that a long list of paths is copied
-// once per update. A delta is +1 for a path that joins, -1 for one that leaves,
-// and 0 for one that stays although its file changed.
-type indexEdits map[indexKey][]pathEdit
-
-type pathEdit struct {
-	path  string
-	delta int
-}
-
-func (edits indexEdits) note(files replacement, part int) {
-	for delta, file := range files {
-		if file == nil {
-			continue
-		}
-		for i, p := range file.postings {
-			if p.part() != part || i > 0 && file.postings[i-1].indexKey == p.indexKey {
-				continue
-			}
-			list := edits[p.indexKey]
-			if n := len(list); n > 0 && list[n-1].path == file.Path {
-				list[n-1].delta = 0
+		next[part] = x[part].fork()
+		for key, gone := range leaving {
+			slices.Sort(gone)
+			paths := slices.DeleteFunc(slices.Clone(x[part].get(key)), func(path string) bool {
+				_, leaves := slices.BinarySearch(gone, path)
+				return leaves
+			})
+			if len(paths) == 0 {
+				next[part].delete(key)
 			} else {
-				edits[p.indexKey] = append(list, pathEdit{file.Path, 2*delta - 1})
+				next[part].set(key, paths)
 			}
 		}
-	}
+		for key, paths := range joining {
+			entries := next[part].writable(key)
+			paths = append(paths, entries[key]...)
+			slices.Sort(paths)
+			entries[key] = paths
+		}
+	})
+	return next
 }
 
-func (edits indexEdits) apply(part *table[indexKey, []string]) {
-	for key, list := range edits {
-		if !slices.ContainsFunc(list, func(edit pathEdit) bool { return edit.delta != 0 }) {
+// gather lists a file under each key that it posts and its other version does not. Either may be nil.
+func gather(paths map[indexKey][]string, file, other *File, part int) {
+	if file == nil {
+		return
+	}
+	var others []posting
+	if other != nil {
+		others = other.postings
+	}
+	for i, p := range file.postings {
+		if p.part() != part || i > 0 && file.postings[i-1].indexKey == p.indexKey {
 			continue
 		}
-		before := part.get(key)
-		paths := append(make([]string, 0, len(before)+len(list)), before...)
-		var leaving []string
-		for _, edit := range list {
-			if edit.delta > 0 {
-				paths = append(paths, edit.path)
-			} else if edit.delta < 0 {
-				leaving = append(leaving, edit.path)
-			}
+		for len(others) > 0 && compareKeys(others[0].indexKey, p.indexKey) < 0 {
+			others = others[1:]
 		}
-		slices.Sort(leaving)
-		paths = slices.DeleteFunc(paths, func(path string) bool {
-			_, leaves := slices.BinarySearch(leaving, path)
-			return leaves
-		})
-		if slices.Sort(paths); len(paths) == 0 {
-			part.delete(key)
-		} else {
-			part.set(key, paths)
+		if len(others) == 0 || others[0].indexKey != p.indexKey {
+			paths[p.indexKey] = append(paths[p.indexKey], file.Path)
 		}
 	}
 }
 
 // touchedValues returns the values of all the keys concerned.
-func touchedValues(parts [indexParts]indexEdits) map[string]struct{} {
+func touchedValues(replaced []replacement) map[string]struct{} {
 	values := map[string]struct{}{}
-	for _, edits := range parts {
-		for key := range edits {
-			values[key.value] = struct{}{}
+	for _, files := range replaced {
+		for _, file := range files {
+			for i := 0; file != nil && i < len(file.postings); i++ {
+				values[file.postings[i].value] = struct{}{}
+			}
 		}
 	}
 	return values

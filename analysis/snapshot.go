@@ -196,9 +196,8 @@ func (l *linker) link(old *Snapshot, changed []*File, removed []string, settings
 		recheck = append(recheck, file.Path)
 	}
 	next.severities = next.whileStale(settings.Severity)
-	var edits [indexParts]indexEdits
-	next.index, edits = old.index.with(replaced)
-	touched := sync.OnceValue(func() map[string]struct{} { return touchedValues(edits) })
+	next.index = old.index.with(replaced)
+	touched := sync.OnceValue(func() map[string]struct{} { return touchedValues(replaced) })
 	for path, values := range l.watched {
 		if intersect(values, touched()) {
 			recheck = append(recheck, path)

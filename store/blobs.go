@@ -21,10 +21,10 @@ type blob struct {
 
 // writeBlobs keeps each new version of a file, whole or not at all. The store's lock must be held.
 func (s *Store) writeBlobs(ctx context.Context, files []*source) error {
-	var blobs []blob
-	listed := map[string]bool{}
+	files = slices.DeleteFunc(slices.Clone(files), func(file *source) bool { return file.stored != nil && file.stored.hash == file.Hash() })
+	blobs, listed := make([]blob, 0, len(files)), make(map[string]bool, len(files))
 	for _, file := range files {
-		if hash, raw := file.Hash(), file.Raw(); (file.stored == nil || file.stored.hash != hash) && !listed[hash] {
+		if hash, raw := file.Hash(), file.Raw(); !listed[hash] {
 			listed[hash], blobs = true, append(blobs, blob{hash, raw, raw != file.Text.Content || !utf8.ValidString(raw)})
 		}
 	}

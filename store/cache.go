@@ -80,11 +80,14 @@ func (r *revision) writeCache(files []*source, outgrown []*storedFile) {
 	}
 	stored := setOf(r.texts(`SELECT cache_key FROM parse_cache`))
 	addEach(&r.writer, files, func(out *rows, file *source) {
-		if !stored[file.cacheKey] && file.Unit != nil {
-			if encoded := file.Unit.Encode(); encoded != nil {
-				// Packed here, an entry stays small all the way through DuckDB, and is unpacked on the core that needs it.
-				out.addShared("parse_cache", file.cacheKey, pack(encoded))
-			}
+		if stored[file.cacheKey] || file.Unit == nil {
+			return
+		}
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		if *buffer = file.Unit.Encode((*buffer)[:0]); len(*buffer) > 0 {
+			// Packed here, an entry stays small all the way through DuckDB, and is unpacked on the core that needs it.
+			out.addShared("parse_cache", file.cacheKey, pack(*buffer))
 		}
 	})
 }

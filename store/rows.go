@@ -32,13 +32,11 @@ type tableRows struct {
 
 // add appends a row that belongs to the workspace.
 func (r *rows) add(table string, values ...driver.Value) {
-	t := r.table(table, 1+len(values))
-	t.values = append(t.values, r.owner)
-	r.fill(t, values)
+	r.fill(table, []driver.Value{r.owner}, values)
 }
 
 func (r *rows) addShared(table string, values ...driver.Value) {
-	r.fill(r.table(table, len(values)), values)
+	r.fill(table, nil, values)
 }
 
 func (r *rows) table(name string, width int) *tableRows {
@@ -49,7 +47,7 @@ func (r *rows) table(name string, width int) *tableRows {
 	return &r.tables[i]
 }
 
-func (r *rows) fill(t *tableRows, values []driver.Value) {
+func (r *rows) fill(table string, lead, values []driver.Value) {
 	const cellBytes = 16
 	for _, value := range values {
 		switch data := value.(type) {
@@ -59,7 +57,11 @@ func (r *rows) fill(t *tableRows, values []driver.Value) {
 			r.bytes += len(data)
 		}
 	}
-	t.values, r.bytes = append(t.values, values...), r.bytes+cellBytes*len(values)
+	t := r.table(table, len(lead)+len(values))
+	if cap(t.values)-len(t.values) < t.width { // append alone would grow it by a quarter at a time
+		t.values = slices.Grow(t.values, len(t.values)+t.width)
+	}
+	t.values, r.bytes = append(append(t.values, lead...), values...), r.bytes+cellBytes*t.width
 }
 
 // send empties the rows into their tables. Other goroutines may do the same, as the connection is held only to open and to close an Appender.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"forge-lsp/analysis/disk"
@@ -190,7 +192,12 @@ func sameRows(stored []string, wanted [][]string) bool {
 
 var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
+var jsonBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 func toJSON(value any) string {
-	encoded, _ := json.Marshal(value, jsonOptions) // only plain data comes here
-	return string(encoded)
+	encoded := jsonBuffers.Get().(*bytes.Buffer)
+	defer jsonBuffers.Put(encoded)
+	encoded.Reset()
+	_ = json.MarshalWrite(encoded, value, jsonOptions) // only plain data comes here
+	return encoded.String()
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -202,12 +203,17 @@ func readIfRegular(file string) *analysis.Input {
 	return nil
 }
 
+var readBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // read returns nil if the file is gone.
 func read(file string, size int64) *analysis.Input {
 	if size > MaxFileBytes {
 		return &analysis.Input{Problem: fmt.Sprintf("it is larger than %d MiB", MaxFileBytes>>20)}
 	}
-	data, err := readSized(file, size)
+	buffer := readBuffers.Get().(*[]byte)
+	defer readBuffers.Put(buffer)
+	*buffer = slices.Grow((*buffer)[:0], int(size)+1)
+	data, err := readSized(file, (*buffer)[:size+1])
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -217,17 +223,16 @@ func read(file string, size int64) *analysis.Input {
 	return Decode(data)
 }
 
-// readSized is os.ReadFile with half the system calls, for a file whose size is known.
-func readSized(name string, size int64) ([]byte, error) {
+// readSized is os.ReadFile with half the system calls, for a file that should be one byte shorter than data.
+func readSized(name string, data []byte) ([]byte, error) {
 	// The flag also keeps a pipe that has taken the file's place from holding up the scan.
 	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	data := make([]byte, size+1)
 	count, _ := file.Read(data) // a fault shows again below
-	if count > 0 && int64(count) == size {
+	if count > 0 && count == len(data)-1 {
 		return data[:count], nil
 	}
 	rest, err := io.ReadAll(file)

@@ -18,6 +18,6 @@ type fixed struct {
 
 func (f *fixed) Steps() []Step                 { return f.steps }
 func (f *fixed) Traits() Traits                { return f.traits }
-func (f *fixed) Encode() []byte                { return []byte{0} }
+func (f *fixed) Encode(buffer []byte) []byte   { return append(buffer, 0) }
 func (f *fixed) Bind(string, Env) *facts.Facts { return f.found }
 func (f *fixed) In(Setting, Unit) Unit         { return f }

@@ -43,7 +43,8 @@ type Screener interface {
 type Unit interface {
 	Steps() []Step
 	Traits() Traits
-	Encode() []byte
+	// Encode appends what Decode needs to an empty buffer. A unit that is not to be cached appends nothing.
+	Encode(buffer []byte) []byte
 	// In returns the unit as it reads in a setting. previous is as for Parse.
 	In(setting Setting, previous Unit) Unit
 }

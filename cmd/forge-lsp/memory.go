@@ -14,7 +14,7 @@ import (
 // snapshot is built, nearly all of which stays, and wastes hundreds of megabytes beside a large one.
 const (
 	// ampleHeap is the size past which the heap gets only leastRoom percent to grow in.
-	ampleHeap = 440 << 20
+	ampleHeap = 540 << 20
 	leastRoom = 20
 	// heapPerByte is about what is allocated to analyse one byte of source.
 	heapPerByte = 50

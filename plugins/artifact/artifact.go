@@ -215,10 +215,10 @@ func (u *unit) In(plugin.Setting, plugin.Unit) plugin.Unit { return u }
 // readAgain is the whole cache entry of a JSON document, which is quicker to read than to decode.
 const readAgain = "\x00"
 
-func (u *unit) Encode() []byte {
+func (u *unit) Encode(buffer []byte) []byte {
 	if !u.xsdFile {
-		return []byte(readAgain)
+		return append(buffer, readAgain...)
 	}
 	encoded, _ := json.Marshal(u.document, jsontext.AllowInvalidUTF8(true)) // a document always marshals
-	return encoded
+	return append(buffer, encoded...)
 }

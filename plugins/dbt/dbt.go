@@ -85,9 +85,9 @@ type file struct {
 	steps    []plugin.Step
 }
 
-func (f *file) Steps() []plugin.Step  { return f.steps }
-func (f *file) Traits() plugin.Traits { return f.traits }
-func (f *file) Encode() []byte        { return []byte{0} }
+func (f *file) Steps() []plugin.Step        { return f.steps }
+func (f *file) Traits() plugin.Traits       { return f.traits }
+func (f *file) Encode(buffer []byte) []byte { return append(buffer, 0) }
 
 func (f *file) In(given plugin.Setting, _ plugin.Unit) plugin.Unit {
 	placed := *f

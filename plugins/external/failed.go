@@ -25,7 +25,7 @@ func (u *failedUnit) Steps() []plugin.Step {
 
 func (u *failedUnit) Traits() plugin.Traits { return u.cause }
 
-func (u *failedUnit) Encode() []byte { return nil }
+func (u *failedUnit) Encode(buffer []byte) []byte { return buffer }
 
 func (u *failedUnit) In(given plugin.Setting, _ plugin.Unit) plugin.Unit {
 	return &failedUnit{u.name, u.text, u.cause, given.(setting)}

@@ -36,12 +36,12 @@ func (u *unit) Steps() []plugin.Step { return u.steps }
 
 func (u *unit) Traits() plugin.Traits { return nil }
 
-func (u *unit) Encode() []byte {
+func (u *unit) Encode(buffer []byte) []byte {
 	if !u.cacheable {
-		return nil
+		return buffer
 	}
 	encoded, _ := json.Marshal(u.found, jsontext.AllowInvalidUTF8(true)) // it came from JSON
-	return encoded
+	return append(buffer, encoded...)
 }
 
 func (u *unit) In(given plugin.Setting, _ plugin.Unit) plugin.Unit {

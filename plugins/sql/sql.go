@@ -113,7 +113,7 @@ func (u *unit) Steps() []plugin.Step { return u.Unit.Steps }
 
 func (u *unit) Traits() plugin.Traits { return u.traits }
 
-func (u *unit) Encode() []byte { return u.Script.Encode() }
+func (u *unit) Encode(buffer []byte) []byte { return u.Script.Encode(buffer) }
 
 func (u *unit) In(given plugin.Setting, previous plugin.Unit) plugin.Unit {
 	in := given.(setting)

@@ -48,9 +48,9 @@ func (e *encoder) parsed(p *Parsed) {
 	}
 }
 
-// Encode serialises the script, without its text.
-func (s *Script) Encode() []byte {
-	var e encoder
+// Encode serialises the script, without its text, into an empty buffer.
+func (s *Script) Encode(buffer []byte) []byte {
+	e := encoder(buffer)
 	e.numbers(int32(len(s.Statements)))
 	for _, statement := range s.Statements {
 		e.numbers(statement.Span.Start, statement.Span.End, statement.Data)
