@@ -23,20 +23,51 @@ type catalog struct {
 }
 
 func (c *catalog) Outlines(space facts.Space, schema string) iter.Seq[*facts.Asset] {
-	return func(yield func(*facts.Asset) bool) {
-		database := scoped(c.Database(), facts.Name{Space: space}).database
-		keys := maps.Keys(c.declarations.byName)
-		if len(patternsOf(facts.Name{Space: space})) > 1 {
-			keys = maps.Keys(c.declarations.schemas)
+	keys := maps.Keys(c.declarations.byName)
+	if len(patternsOf(facts.Name{Space: space})) > 1 {
+		if keys = maps.Keys(c.declarations.schemas); schema != "" {
+			keys = slices.Values([]scopedName{scoped(c.Database(), facts.Name{Space: space, Schema: schema, Local: plugin.Any})})
 		}
-		for key := range keys {
-			if key.name.Space != space || key.database != database || schema != "" && key.name.Schema != schema {
+	}
+	return func(yield func(*facts.Asset) bool) {
+		for name := range c.within(space, keys) {
+			if schema != "" && name.Schema != schema {
 				continue
 			}
-			for _, d := range c.declarations.byName[key] {
-				if c.knows(d) && !yield(d.outline) {
+			for outline := range c.Matching(name) {
+				if !yield(outline) {
 					return
 				}
+			}
+		}
+	}
+}
+
+func (c *catalog) Schemas(space facts.Space) iter.Seq[facts.Name] {
+	return c.within(space, maps.Keys(c.declarations.schemas))
+}
+
+func (c *catalog) Locals(space facts.Space) iter.Seq[facts.Name] {
+	return c.within(space, maps.Keys(c.declarations.locals))
+}
+
+// within yields the names of one namespace, in the asking step's database.
+func (c *catalog) within(space facts.Space, keys iter.Seq[scopedName]) iter.Seq[facts.Name] {
+	database := scoped(c.Database(), facts.Name{Space: space}).database
+	return func(yield func(facts.Name) bool) {
+		for key := range keys {
+			if key.name.Space == space && key.database == database && !yield(key.name) {
+				return
+			}
+		}
+	}
+}
+
+func (c *catalog) Matching(pattern facts.Name) iter.Seq[*facts.Asset] {
+	return func(yield func(*facts.Asset) bool) {
+		for _, d := range c.declarationsOf(pattern) {
+			if c.knows(d) && !yield(d.outline) {
+				return
 			}
 		}
 	}

@@ -12,12 +12,12 @@ import (
 // matches it, in the order of paths and then steps.
 type declarations struct {
 	byName map[scopedName][]declared
-	// schemas holds the patterns that match all of one schema.
-	schemas map[scopedName]struct{}
+	// schemas holds the patterns that match all of one schema, and locals those that match one name in any.
+	schemas, locals map[scopedName]struct{}
 }
 
 func newDeclarations(size int) declarations {
-	return declarations{make(map[scopedName][]declared, size), map[scopedName]struct{}{}}
+	return declarations{make(map[scopedName][]declared, size), map[scopedName]struct{}{}, map[scopedName]struct{}{}}
 }
 
 type declared struct {
@@ -48,6 +48,8 @@ func (all declarations) add(file *member) []plugin.Declaration {
 		_, end := rangeOf(list, file.Path)
 		if all.byName[key] = slices.Insert(list, end, entry); list == nil && key.name.Local == plugin.Any {
 			all.schemas[key] = struct{}{}
+		} else if list == nil && key.name.Schema == plugin.Any {
+			all.locals[key] = struct{}{}
 		}
 	})
 }
@@ -59,6 +61,7 @@ func (all declarations) remove(file *member) []plugin.Declaration {
 		if all.byName[key] = slices.Delete(all.byName[key], start, end); len(all.byName[key]) == 0 {
 			delete(all.byName, key)
 			delete(all.schemas, key)
+			delete(all.locals, key)
 		}
 	})
 }

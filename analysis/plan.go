@@ -156,6 +156,7 @@ func (u *update) pluginPlans(paths []string) plugin.Plan {
 			}
 		}
 		plan := owner.Plan(outlines)
+		u.survives[owner] = plan.Survives
 		all.Histories = append(all.Histories, plan.Histories...)
 		maps.Copy(all.Settings, plan.Settings)
 		maps.Copy(all.Included, plan.Included)

@@ -12,10 +12,12 @@ import (
 
 // workspace is the mutable state from which each snapshot is cut.
 type workspace struct {
-	plugins      Plugins
-	config       *config.Config
-	files        map[string]*member
-	histories    map[string]*sequence // by database
+	plugins   Plugins
+	config    *config.Config
+	files     map[string]*member
+	histories map[string]*sequence // by database
+	// survives holds what each plugin's latest plan says of itself.
+	survives     map[plugin.Plugin]func(path string, before, after plugin.Traits) bool
 	declarations declarations
 	readers      readers
 	// unsubscribed are the sequences that readers does not have yet.
@@ -43,6 +45,7 @@ func newWorkspace(plugins Plugins) *workspace {
 		config:       &config.Config{},
 		files:        map[string]*member{},
 		histories:    map[string]*sequence{},
+		survives:     map[plugin.Plugin]func(string, plugin.Traits, plugin.Traits) bool{},
 		declarations: newDeclarations(0),
 		readers:      readers{},
 		snapshot:     &Snapshot{},
@@ -120,7 +123,8 @@ func (u *update) replace(path string, document *Document) (replan bool) {
 		u.files[path] = &member{Document: document}
 		return true
 	}
-	replan = file.traits() != document.traits() || file.Guest != document.Guest
+	was, is, survives := file.traits(), document.traits(), u.survives[file.Plugin]
+	replan = file.Guest != document.Guest || was != is && (survives == nil || !survives(path, was, is))
 	before := u.declarations.remove(file)
 	file.adopt(document)
 	after := u.declarations.add(file)

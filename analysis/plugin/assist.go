@@ -33,6 +33,11 @@ type Catalog interface {
 	Env
 	// Outlines yields, in no order, the declarations in one schema of a namespace, or for "" in all. Some may have been dropped since.
 	Outlines(space facts.Space, schema string) iter.Seq[*facts.Asset]
+	// Schemas and Locals yield, in no order, a pattern for each schema or each local name among the relations or the routines.
+	Schemas(space facts.Space) iter.Seq[facts.Name]
+	Locals(space facts.Space) iter.Seq[facts.Name]
+	// Matching is Declared for a pattern that may match very many.
+	Matching(pattern facts.Name) iter.Seq[*facts.Asset]
 	// Final returns an asset as the whole workspace leaves it, or nil.
 	Final(id columns.AssetID) *facts.Asset
 	// AllHolders is Holders for the final state of the whole workspace.

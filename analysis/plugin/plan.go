@@ -32,6 +32,8 @@ type Plan struct {
 	Included map[string]Includer
 	// Settings holds the files to which Unit.In applies.
 	Settings map[string]Setting
+	// Survives, if set, reports whether the plan is sure to stay the same when one file's traits change.
+	Survives func(path string, before, after Traits) bool
 }
 
 // History is a run of files that together build one database, such as a

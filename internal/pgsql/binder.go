@@ -35,10 +35,12 @@ type binder struct {
 	usedUsing map[int]bool
 
 	// inputs is a stack of the dependencies of the expressions being bound.
-	inputs []columns.Dependency
-	arena  []columns.Dependency
-	traits traits
-	clause facts.Clause
+	inputs  []columns.Dependency
+	arena   []columns.Dependency
+	outputs scratch[output]
+	columns scratch[column]
+	traits  traits
+	clause  facts.Clause
 	// operation indexes the innermost operation in out.
 	operation uint16
 	// storesSQL means that the database keeps the text, so it holds no driver's parameters.
@@ -60,6 +62,20 @@ type binder struct {
 	// probe is set while a name is completed, and survey while a statement is rewritten.
 	probe  *probe
 	survey *survey
+}
+
+// scratch lends short lists that are needed only until the binder is reset.
+type scratch[T any] []T
+
+// take returns an empty list with room for count items.
+func (s *scratch[T]) take(count int) []T {
+	const most = 2048
+	if len(*s)+count > cap(*s) {
+		*s = make([]T, 0, max(count, min(2*cap(*s), most)))
+	}
+	start := len(*s)
+	*s = (*s)[:start+count]
+	return (*s)[start:start:len(*s)]
 }
 
 var binders = sync.Pool{New: func() any { return newBinder() }}
@@ -151,7 +167,7 @@ func (b *binder) reset(t *task, text string, env plugin.Env) {
 	*b = binder{
 		task: *t, env: env, tokens: b.tokens, tokensOf: t.parsed,
 		physical: b.physical, assets: b.assets, changed: b.changed, usedUsing: b.usedUsing,
-		inputs: b.inputs[:0], arena: b.arena[:0], defined: b.defined[:0],
+		inputs: b.inputs[:0], arena: b.arena[:0], defined: b.defined[:0], outputs: b.outputs[:0], columns: b.columns[:0],
 		out: facts.Facts{Subject: noSlot, Symbols: b.out.Symbols[:0], References: b.out.References[:0], Derivations: b.out.Derivations[:0]},
 	}
 }

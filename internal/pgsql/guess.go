@@ -60,7 +60,7 @@ func (g *guess) try(text string) attempt {
 			continue
 		}
 		g.catalog = g.See(g.around.step, step.Phase)
-		b := newBinder()
+		b := binders.Get().(*binder)
 		b.reset(t, step.Span.Of(text), g.catalog)
 		for _, effect := range effects { // a table's constraints are steps of their own
 			b.changed[effect.Name] = plugin.Answer{Asset: effect.Asset, Gone: effect.Gone}
@@ -73,6 +73,7 @@ func (g *guess) try(text string) attempt {
 				note(d.Span.Shift(step.Span.Start), d.Message)
 			}
 		}
+		binders.Put(b)
 	}
 	return tried
 }

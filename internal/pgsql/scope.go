@@ -62,7 +62,7 @@ func (b *binder) isPhysical(s *scope) bool { return b.out.Physical(s.slot) }
 // scopeOf returns the columns of a relation.
 func (b *binder) scopeOf(owner slot) *scope {
 	asset := b.assets[owner]
-	s := &scope{slot: owner, columns: make([]column, len(asset.Columns)), open: asset.Open}
+	s := &scope{slot: owner, columns: b.columns.take(len(asset.Columns))[:len(asset.Columns)], open: asset.Open}
 	for i, c := range asset.Columns {
 		s.columns[i] = column{name: c.Name, slot: noSlot, owner: owner, key: c.Key, place: i}
 	}

@@ -2,6 +2,7 @@ package pgsql
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -153,9 +154,19 @@ func (b *binder) suggestAbbreviated(alias string, in *level) {
 			candidates = append(candidates, candidate{facts.Name{Local: name}, abbreviates(short, name)})
 		}
 	}
-	for outline := range b.probe.catalog.Outlines(facts.Relation, "") {
-		if misfit := abbreviates(short, outline.Name.Local); misfit >= 0 && holdsRows(outline) {
-			candidates = append(candidates, candidate{outline.Name, misfit})
+	for local := range b.probe.catalog.Locals(facts.Relation) {
+		misfit := abbreviates(short, local.Local)
+		if misfit < 0 {
+			continue
+		}
+		var first *facts.Asset
+		for outline := range b.probe.catalog.Matching(local) {
+			if holdsRows(outline) && (first == nil || outline.Name.Schema < first.Name.Schema) {
+				first = outline
+			}
+		}
+		if first != nil {
+			candidates = append(candidates, candidate{first.Name, misfit})
 		}
 	}
 	slices.SortFunc(candidates, func(x, y candidate) int {
@@ -265,26 +276,40 @@ func (b *binder) suggestFunctions(schema string, yieldsRows bool) {
 // suggestDeclared offers what the workspace has in a schema. With none, it offers the
 // schemas too, and puts its schema before what the search path does not reach.
 func (b *binder) suggestDeclared(space facts.Space, schema string, kind plugin.SuggestionKind, wanted func(*facts.Asset) bool) {
-	path, schemas := b.searchPath.candidates(schema), map[string]bool{}
-	env := b.env
-	for outline := range b.probe.catalog.Outlines(space, schema) {
-		name := outline.Name
-		if !wanted(outline) {
+	path, env, catalog := b.searchPath.candidates(schema), b.env, b.probe.catalog
+	offerAll := func(outlines iter.Seq[*facts.Asset]) {
+		for outline := range outlines {
+			name := &outline.Name
+			if !wanted(outline) || !b.probe.offered.Fits(name.Word()) {
+				continue
+			}
+			suggestion := plugin.Suggestion{Kind: kind, Detail: outline.Kind.Prose() + name.Local[len(name.Word()):], Rank: rankNear, Exists: func() bool {
+				return slices.ContainsFunc(env.Locate(*name), func(a plugin.Answer) bool { return !a.Gone && a.Origin != plugin.OwnLater })
+			}}
+			if name.Schema != "" && !slices.Contains(path, name.Schema) {
+				suggestion.Text, suggestion.Rank = Quote(name.Schema)+".", rankFar
+			}
+			b.offer(name.Word(), suggestion)
+		}
+	}
+	if schema != "" || space == facts.SinkTable {
+		offerAll(catalog.Outlines(space, schema))
+		return
+	}
+	for local := range catalog.Locals(space) {
+		if b.probe.offered.Fits(local.Word()) {
+			offerAll(catalog.Matching(local))
+		}
+	}
+	for whole := range catalog.Schemas(space) {
+		if !b.probe.offered.Fits(whole.Schema) {
 			continue
 		}
-		if schema == "" && !schemas[name.Schema] {
-			schemas[name.Schema] = true
-			b.offer(name.Schema, plugin.Suggestion{Kind: plugin.SuggestSchema, Detail: "schema", Rank: rankSchema})
+		for outline := range catalog.Matching(whole) {
+			if wanted(outline) {
+				b.offer(whole.Schema, plugin.Suggestion{Kind: plugin.SuggestSchema, Detail: "schema", Rank: rankSchema})
+				break
+			}
 		}
-		if !b.probe.offered.Fits(name.Word()) {
-			continue
-		}
-		suggestion := plugin.Suggestion{Kind: kind, Detail: outline.Kind.Prose() + name.Local[len(name.Word()):], Rank: rankNear, Exists: func() bool {
-			return slices.ContainsFunc(env.Locate(name), func(a plugin.Answer) bool { return !a.Gone && a.Origin != plugin.OwnLater })
-		}}
-		if name.Schema != "" && !slices.Contains(path, name.Schema) {
-			suggestion.Text, suggestion.Rank = Quote(name.Schema)+".", rankFar
-		}
-		b.offer(name.Word(), suggestion)
 	}
 }

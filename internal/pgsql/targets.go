@@ -31,7 +31,7 @@ type output struct {
 }
 
 func (b *binder) targets(list tree.Node, in *level) []output {
-	outputs := make([]output, 0, list.Len())
+	outputs := b.outputs.take(list.Len())
 	outer := b.clause
 	b.clause = facts.InSelect
 	for target := range list.Children() {

@@ -60,6 +60,7 @@ var pathWord = regexp.MustCompile(`sqlite|mysql|mariadb|mssql|sqlserver|oracle|c
 // dialectOf judges some files together, since many that are for another database parse all the same.
 func (p *planner) dialectOf(group string, files []string) string {
 	dialect, foreign, native := "", 0, 0
+	p.heed(files...)
 	for _, file := range files {
 		if p.files[file].Listed {
 			return ""
@@ -105,9 +106,11 @@ func (p *planner) planDialects() {
 		}
 	}
 	for _, folder := range order {
-		if dialect := p.dialectOf(folder, folders[folder]); dialect != "" && pathWord.MatchString(strings.ToLower(folder)) {
-			p.setAside(dialect, folders[folder], []string{folder})
-			continue
+		if pathWord.MatchString(strings.ToLower(folder)) {
+			if dialect := p.dialectOf(folder, folders[folder]); dialect != "" {
+				p.setAside(dialect, folders[folder], []string{folder})
+				continue
+			}
 		}
 		for _, file := range folders[folder] {
 			if p.traitsOf(file).foreign == "" {

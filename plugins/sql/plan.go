@@ -19,13 +19,15 @@ type planner struct {
 	settings map[string]setting
 	// replayed holds the files of histories, and declaredNative those that a tool's settings say are for PostgreSQL.
 	replayed, declaredNative map[string]bool
+	// heeded holds the files of which the plan may rest on any trait.
+	heeded map[string]bool
 }
 
 // Plan implements plugin.Plugin.
 func (Plugin) Plan(files []plugin.Outline) plugin.Plan {
 	p := planner{
 		ordered: files, files: make(map[string]plugin.Outline, len(files)), settings: map[string]setting{},
-		replayed: map[string]bool{}, declaredNative: map[string]bool{},
+		replayed: map[string]bool{}, declaredNative: map[string]bool{}, heeded: map[string]bool{},
 		plan: plugin.Plan{Included: map[string]plugin.Includer{}, Settings: map[string]plugin.Setting{}},
 	}
 	for _, file := range files {
@@ -49,7 +51,23 @@ func (Plugin) Plan(files []plugin.Outline) plugin.Plan {
 	for file, found := range p.settings {
 		p.plan.Settings[file] = found
 	}
+	p.plan.Survives = survival(p.heeded)
 	return p.plan
+}
+
+// survival spares a new plan each time that typing breaks or mends a script's CREATE.
+func survival(heeded map[string]bool) func(string, plugin.Traits, plugin.Traits) bool {
+	return func(file string, before, after plugin.Traits) bool {
+		was, wasSQL := before.(traits)
+		is, isSQL := after.(traits)
+		return wasSQL && isSQL && !heeded[file] && was.flow == is.flow && was.foreign == "" && is.foreign == ""
+	}
+}
+
+func (p *planner) heed(files ...string) {
+	for _, file := range files {
+		p.heeded[file] = true
+	}
 }
 
 func (p *planner) traitsOf(file string) traits {
@@ -85,8 +103,8 @@ func (p *planner) replay(history plugin.History) {
 
 func (p *planner) planMigrations() {
 	folders := map[string][]migration{}
-	// definers holds, for each folder, its subfolders that create relations.
-	definers := map[string]map[string]bool{}
+	// cousins holds, for each folder, the files in its subfolders.
+	cousins := map[string][]string{}
 	for _, file := range p.ordered {
 		if file.Guest || !isSQL(file.Path) {
 			continue
@@ -94,13 +112,10 @@ func (p *planner) planMigrations() {
 		if m, ok := asMigration(file); ok {
 			folders[m.folder] = append(folders[m.folder], m)
 		}
-		if folder := path.Dir(file.Path); p.traitsOf(file.Path).defines {
-			if definers[path.Dir(folder)] == nil {
-				definers[path.Dir(folder)] = map[string]bool{}
-			}
-			definers[path.Dir(folder)][folder] = true
-		}
+		above := path.Dir(path.Dir(file.Path))
+		cousins[above] = append(cousins[above], file.Path)
 	}
+	definers := map[string]int{}
 	mergeFlywayFolders(folders)
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
 		members := folders[folder]
@@ -113,7 +128,12 @@ func (p *planner) planMigrations() {
 		}
 		// Numbered files that only create things, as in tables/ beside views/, are
 		// parts of one schema and not the history of a database.
-		oneOfSeveral := history.Layout == "" && len(definers[path.Dir(folder)]) > 1
+		above := path.Dir(folder)
+		if _, counted := definers[above]; !counted && history.Layout == "" {
+			definers[above] = p.definingFolders(cousins[above])
+		}
+		oneOfSeveral := history.Layout == "" && definers[above] > 1
+		p.heed(history.Files...)
 		for _, m := range members { // with no tool to run each once, a file with no DDL is a query or a load
 			if found := p.traitsOf(m.Path); history.Layout == "" && !found.defines && !found.alters {
 				p.change(m.Path, func(s *setting) { s.repeats = true })
@@ -123,6 +143,17 @@ func (p *planner) planMigrations() {
 			p.replay(history)
 		}
 	}
+}
+
+// definingFolders counts the folders in which one of some files creates a relation.
+func (p *planner) definingFolders(files []string) int {
+	folders := map[string]bool{}
+	for _, file := range files {
+		if p.heed(file); p.traitsOf(file).defines {
+			folders[path.Dir(file)] = true
+		}
+	}
+	return len(folders)
 }
 
 func isSqitchPlan(file string) bool { return path.Base(file) == "sqitch.plan" }

@@ -88,7 +88,7 @@ type setting struct {
 type unit struct {
 	*pgsql.Unit
 	path   string
-	traits traits
+	traits plugin.Traits
 }
 
 func compile(file string, parsed *script.Script, in setting, previous *unit) *unit {

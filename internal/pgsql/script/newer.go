@@ -7,6 +7,7 @@ func (d *draft) downgrade(at int) bool {
 	before := string(d.sql)
 	for i := range d.Len() {
 		switch {
+		case !d.Is(i, "generated", "not", "without", "enforced", "period", "returning", "alter", "only", "large"):
 		case d.Accept(i, "generated", "always", "as", "(") > i:
 			// A virtual column. Its expression stays, as a default.
 			if end := d.Over(i + 3); !d.Is(end, "stored") {

@@ -100,6 +100,9 @@ func (d *draft) continues(i int, marks ...string) bool { return d.touches(i) && 
 
 func (d *draft) placeholderAt(i int, inSubscript bool) placeholder {
 	anything := []form{asValue, asName, asString, asNothing}
+	if d.At(i).Kind == lex.Word {
+		return placeholder{}
+	}
 	next := d.At(i + 1).Kind
 	if !d.touches(i + 1) {
 		next = lex.End

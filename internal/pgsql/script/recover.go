@@ -47,9 +47,11 @@ func runawayQuote(sql string, reported *Problem) (problem *Problem, resume int32
 // separate looks for whole statements inside a broken one, where a semicolon
 // has not been typed yet.
 func separate(sql string, whole *Parsed) []Statement {
-	var tokens lex.Tokens
+	d := drafts.Get().(*draft)
+	defer drafts.Put(d)
+	tokens := &d.Tokens
 	tokens.Reset(sql)
-	cuts := append(statementStarts(&tokens, whole.Problem.Span.Start), tokens.Len())
+	cuts := append(statementStarts(tokens, whole.Problem.Span.Start), tokens.Len())
 	if len(cuts) == 2 {
 		return []Statement{{Span: facts.Span{End: int32(len(sql))}, Parsed: whole}}
 	}

@@ -3,6 +3,7 @@ package script
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"forge-lsp/analysis/facts"
@@ -15,13 +16,12 @@ import (
 type draft struct {
 	lex.Tokens // of the author's text
 	sql        []byte
+	// refusal is what the parser said of the author's text, if it was asked.
+	refusal *tree.Error
 }
 
-func newDraft(text string) *draft {
-	d := &draft{sql: []byte(text)}
-	d.Reset(text)
-	return d
-}
+// drafts are reused, as most statements that are being typed need one.
+var drafts = sync.Pool{New: func() any { return new(draft) }}
 
 // overwrite puts replacement at the start of span, and pads the rest.
 func (d *draft) overwrite(span facts.Span, replacement string) {
@@ -35,7 +35,12 @@ func (d *draft) replace(first, end int, replacement string) {
 	d.overwrite(d.Range(first, end), replacement)
 }
 
-func (d *draft) parse() (*tree.Tree, *tree.Error) { return tree.Parse(string(d.sql), d.Len()) }
+func (d *draft) parse() (*tree.Tree, *tree.Error) {
+	if d.refusal != nil && string(d.sql) == d.Text {
+		return nil, d.refusal
+	}
+	return tree.Parse(string(d.sql), d.Len())
+}
 
 func parseStatement(text string, piece lex.Piece) *Parsed {
 	parsed := parseSQL(text, piece)
@@ -44,17 +49,19 @@ func parseStatement(text string, piece lex.Piece) *Parsed {
 }
 
 func parseSQL(text string, piece lex.Piece) *Parsed {
-	plain := !piece.ClientCopy && utf8.ValidString(text) && strings.IndexByte(text, 0) < 0
-	if plain {
-		parsed, err := tree.Parse(text, piece.Tokens)
-		if err == nil {
+	var refusal *tree.Error
+	if !piece.ClientCopy && utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 {
+		var parsed *tree.Tree
+		if parsed, refusal = tree.Parse(text, piece.Tokens); refusal == nil {
 			return &Parsed{Tree: parsed}
-		}
-		if err.Limit {
-			return &Parsed{Problem: &Problem{Kind: TooLarge, Message: err.Message}}
+		} else if refusal.Limit {
+			return &Parsed{Problem: &Problem{Kind: TooLarge, Message: refusal.Message}}
 		}
 	}
-	d := newDraft(text)
+	d := drafts.Get().(*draft)
+	defer drafts.Put(d)
+	d.sql, d.refusal = append(d.sql[:0], text...), refusal
+	d.Reset(text)
 	if problem := d.clean(); problem != nil {
 		return &Parsed{Problem: problem}
 	}
@@ -72,6 +79,9 @@ func parseSQL(text string, piece lex.Piece) *Parsed {
 
 // clean blanks psql commands and replaces the bytes that the parser cannot take.
 func (d *draft) clean() *Problem {
+	if d.refusal != nil && !strings.Contains(d.Text, `\`) {
+		return nil
+	}
 	for token := lex.Next(d.Text, 0); token.Kind != lex.End; token = lex.Next(d.Text, int(token.End)) {
 		span := facts.Span{Start: token.Start, End: token.End}
 		switch raw := span.Of(d.Text); {
