@@ -14,7 +14,7 @@ import (
 type Directory struct {
 	mu sync.Mutex
 	// pages follow the shards of a snapshot's files, so an edit renews one of them.
-	pages [len(table[string, *File]{}.shards)]directoryPage
+	pages [shardCount]directoryPage
 }
 
 type directoryPage struct {
@@ -50,7 +50,7 @@ func (p *directoryPage) renew(source *shard[string, *File]) {
 	}
 	p.source, p.entries = source, nil
 	for _, file := range source.content() {
-		for _, step := range file.Steps {
+		for _, step := range file.value.Steps {
 			for _, effect := range step.Effects {
 				if space := effect.Name.Space; !effect.Gone && space != facts.Part && space != facts.Temporary {
 					p.entries = append(p.entries, entryOf(effect.Asset, step.Notes))

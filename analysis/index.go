@@ -1,6 +1,9 @@
 package analysis
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // index leads from a key to the sorted paths of the files that post it. Its
 // parts can be brought up to date side by side.
@@ -45,13 +48,14 @@ type replacement [2]*File
 // with returns the index after some replacements.
 func (x *index) with(replaced []replacement) (next index) {
 	Parallel(indexParts, func(part int) {
-		// Changes are gathered by key, so that a long list of paths is copied once per update.
-		joining, leaving := map[indexKey][]string{}, map[indexKey][]string{}
-		for _, files := range replaced {
-			gather(leaving, files[0], files[1], part)
-			gather(joining, files[1], files[0], part)
-		}
 		next[part] = x[part].fork()
+		// These are gathered by key, so that a long list of paths is copied once per update.
+		leaving := map[indexKey][]string{}
+		for _, files := range replaced {
+			for key := range keysOnlyOf(files[0], files[1], part) {
+				leaving[key] = append(leaving[key], files[0].Path)
+			}
+		}
 		for key, gone := range leaving {
 			slices.Sort(gone)
 			paths := slices.DeleteFunc(slices.Clone(x[part].get(key)), func(path string) bool {
@@ -64,34 +68,53 @@ func (x *index) with(replaced []replacement) (next index) {
 				next[part].set(key, paths)
 			}
 		}
-		for key, paths := range joining {
-			entries := next[part].writable(key)
-			paths = append(paths, entries[key]...)
-			slices.Sort(paths)
-			entries[key] = paths
-		}
+		join(&next[part], &x[part], replaced, part)
 	})
 	return next
 }
 
-// gather lists a file under each key that it posts and its other version does not. Either may be nil.
-func gather(paths map[indexKey][]string, file, other *File, part int) {
-	if file == nil {
-		return
-	}
-	var others []posting
-	if other != nil {
-		others = other.postings
-	}
-	for i, p := range file.postings {
-		if p.part() != part || i > 0 && file.postings[i-1].indexKey == p.indexKey {
-			continue
+// join adds the paths that are new under each key to a fork of old.
+func join(next, old *table[indexKey, []string], replaced []replacement, part int) {
+	unsorted := map[indexKey]struct{}{}
+	for _, files := range replaced {
+		for key := range keysOnlyOf(files[1], files[0], part) {
+			paths, path := next.at(key), files[1].Path
+			if count := len(*paths); count > 0 {
+				if shared := old.get(key); len(shared) > 0 && &shared[0] == &(*paths)[0] {
+					*paths = slices.Clip(shared)
+				}
+				if path < (*paths)[count-1] {
+					unsorted[key] = struct{}{}
+				}
+			}
+			*paths = append(*paths, path)
 		}
-		for len(others) > 0 && compareKeys(others[0].indexKey, p.indexKey) < 0 {
-			others = others[1:]
+	}
+	for key := range unsorted {
+		slices.Sort(next.get(key))
+	}
+}
+
+// keysOnlyOf yields the keys of one part that a file posts and its other version does not. Either may be nil.
+func keysOnlyOf(file, other *File, part int) iter.Seq[indexKey] {
+	return func(yield func(indexKey) bool) {
+		if file == nil {
+			return
 		}
-		if len(others) == 0 || others[0].indexKey != p.indexKey {
-			paths[p.indexKey] = append(paths[p.indexKey], file.Path)
+		var others []posting
+		if other != nil {
+			others = other.postings
+		}
+		for i, p := range file.postings {
+			if p.part() != part || i > 0 && file.postings[i-1].indexKey == p.indexKey {
+				continue
+			}
+			for len(others) > 0 && compareKeys(others[0].indexKey, p.indexKey) < 0 {
+				others = others[1:]
+			}
+			if (len(others) == 0 || others[0].indexKey != p.indexKey) && !yield(p.indexKey) {
+				return
+			}
 		}
 	}
 }

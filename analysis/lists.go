@@ -3,14 +3,9 @@ package analysis
 // lists maps keys to lists. Most scripts have a key or two, and Go's smallest map has room for eight.
 // The zero value is empty.
 type lists[K comparable, V any] struct {
-	entries []listEntry[K, V]
+	entries []tableEntry[K, []V]
 	// places indexes the entries, once there are many.
 	places map[K]int
-}
-
-type listEntry[K comparable, V any] struct {
-	key    K
-	values []V
 }
 
 const fewLists = 8
@@ -30,17 +25,17 @@ func (l *lists[K, V]) find(key K) (place int, found bool) {
 
 func (l *lists[K, V]) get(key K) []V {
 	if i, found := l.find(key); found {
-		return l.entries[i].values
+		return l.entries[i].value
 	}
 	return nil
 }
 
 func (l *lists[K, V]) add(key K, value V) {
 	if i, found := l.find(key); found {
-		l.entries[i].values = append(l.entries[i].values, value)
+		l.entries[i].value = append(l.entries[i].value, value)
 		return
 	}
-	l.entries = append(l.entries, listEntry[K, V]{key, []V{value}})
+	l.entries = append(l.entries, tableEntry[K, []V]{key, []V{value}})
 	if l.places == nil && len(l.entries) > fewLists {
 		l.places = map[K]int{}
 	}

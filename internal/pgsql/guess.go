@@ -17,6 +17,7 @@ type guess struct {
 	probe
 	// attempts and bytes count what has been parsed.
 	attempts, bytes int
+	triedKeywords   bool
 }
 
 // attempt is a text that has been tried.
@@ -95,8 +96,8 @@ func (g *guess) finish(text string) {
 func closing(sql string) string {
 	// open is a statement, a bracket or a CASE: how to end it, and what it needs before that.
 	type open struct{ end, needs string }
-	var t lex.Tokens
-	t.Reset(sql)
+	t := lex.Borrow(sql)
+	defer t.Return()
 	stack := []open{{}}
 	for i := range t.Len() {
 		switch top := &stack[len(stack)-1]; {
@@ -134,12 +135,36 @@ var fillers = []string{
 	"TYPE int", "REFERENCES x", "EXECUTE FUNCTION x()", "FROM stdin", "VALUES (0)", "WHEN MATCHED THEN DELETE", "USING x", "THEN", "LOOP", "AS int", ";", ",", "AND",
 }
 
+// isKeyword reports whether the fault is gone once the marker is a keyword that starts as typed.
+func (g *guess) isKeyword(broken attempt) bool {
+	before, after, _ := strings.Cut(broken.text, marker)
+	if len(g.offered.Typed) < 2 || broken.atEnd || broken.stop < len(before) {
+		return false
+	}
+	for word := range strings.SplitSeq(keywords, ",") {
+		if plugin.Match(g.offered.Typed, word) == 0 && !g.spent() && g.parses(before+word+after) {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *guess) parses(text string) bool {
+	g.attempts, g.bytes = g.attempts+1, g.bytes+len(text)
+	return !slices.ContainsFunc(script.Parse(text, nil).Statements, func(s script.Statement) bool { return s.Problem != nil || s.Body != nil })
+}
+
 // mend makes the one change that gets the parser furthest.
 func (g *guess) mend(broken attempt) attempt {
 	text, stop := broken.text, broken.stop
 	if after := strings.Index(text, marker) + len(marker); after <= stop && !broken.atEnd && stop-after <= 2*lex.MaxName {
 		if tried := g.try(text[:after] + "," + text[after:]); g.reached { // it was typed in front of the next item
 			return tried
+		}
+	}
+	if !g.triedKeywords {
+		if g.triedKeywords = true; g.isKeyword(broken) {
+			return attempt{stop: -1}
 		}
 	}
 	// left counts the bytes that the parser did not get to.

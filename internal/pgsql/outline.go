@@ -373,10 +373,10 @@ func (c *compiler) broken() {
 		c.add(task{job: jobBroken}, plugin.Read, nil)
 		return
 	}
-	var tokens lex.Tokens
 	text := c.statement.Span.Of(c.Script.Text)
-	tokens.Reset(text[:min(len(text), brokenHeadBytes)])
-	head := readBrokenHead(&tokens, c.searchPath)
+	tokens := lex.Borrow(text[:min(len(text), brokenHeadBytes)])
+	defer tokens.Return()
+	head := readBrokenHead(tokens, c.searchPath)
 	switch {
 	case head.kind != "":
 		c.Defines = true

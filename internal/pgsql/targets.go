@@ -225,6 +225,9 @@ func (b *binder) unknownColumns(span facts.Span, inputs []columns.Dependency) ou
 func (b *binder) emit(into *scope, outputs []output) {
 	b.surveyOutputs(into, outputs)
 	if !into.fixed {
+		if into.columns == nil {
+			into.columns = b.columns.take(len(outputs))
+		}
 		into.columns, into.labels = slices.Grow(into.columns, len(outputs)), slices.Grow(into.labels, len(outputs))
 	}
 	adrift := false // an unexpanded star has made the positions unknown

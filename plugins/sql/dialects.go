@@ -33,7 +33,8 @@ var foreignFolders = map[string]string{
 }
 
 func evidenceIn(parsed *script.Script) (found evidence) {
-	var tokens lex.Tokens
+	tokens := lex.Borrow("")
+	defer tokens.Return()
 	for _, statement := range parsed.Statements {
 		text := statement.Span.Of(parsed.Text)
 		if statement.Problem == nil {

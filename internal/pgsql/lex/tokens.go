@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"forge-lsp/analysis/facts"
@@ -42,6 +43,18 @@ func (t *Tokens) Reset(text string) {
 		t.list[open].Partner, open = int32(len(t.list)), t.list[open].Partner
 	}
 }
+
+var spareTokens = sync.Pool{New: func() any { return new(Tokens) }}
+
+// Borrow tokenizes text in memory that Return gives back for reuse.
+func Borrow(text string) *Tokens {
+	t := spareTokens.Get().(*Tokens)
+	t.Reset(text)
+	return t
+}
+
+// Return ends the use of borrowed tokens.
+func (t *Tokens) Return() { spareTokens.Put(t) }
 
 // Len returns the number of tokens.
 func (t *Tokens) Len() int { return len(t.list) }

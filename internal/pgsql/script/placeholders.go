@@ -98,8 +98,9 @@ func (d *draft) touches(i int) bool { return i > 0 && i < d.Len() && d.At(i-1).E
 // continues reports whether token i is the rest of an operator that starts with one of the marks.
 func (d *draft) continues(i int, marks ...string) bool { return d.touches(i) && d.Is(i-1, marks...) }
 
+var anyForm = []form{asValue, asName, asString, asNothing}
+
 func (d *draft) placeholderAt(i int, inSubscript bool) placeholder {
-	anything := []form{asValue, asName, asString, asNothing}
 	if d.At(i).Kind == lex.Word {
 		return placeholder{}
 	}
@@ -116,9 +117,9 @@ func (d *draft) placeholderAt(i int, inSubscript bool) placeholder {
 	case raw == ":" && next == lex.QuotedName:
 		return placeholder{end: i + 2, forms: []form{asName}}
 	case raw == ":" && (next == lex.Word || next == lex.Number):
-		return placeholder{end: i + 2, forms: anything, textual: true}
+		return placeholder{end: i + 2, forms: anyForm, textual: true}
 	case raw == "$" && d.Is(i+1, "{") && d.Find(i, "}") < min(i+8, d.Len()):
-		return placeholder{end: d.Find(i, "}") + 1, forms: anything, textual: true}
+		return placeholder{end: d.Find(i, "}") + 1, forms: anyForm, textual: true}
 	case !d.expectsOperand(i):
 	case raw == "?":
 		return placeholder{end: i + 1, forms: []form{asValue}}

@@ -47,10 +47,8 @@ func runawayQuote(sql string, reported *Problem) (problem *Problem, resume int32
 // separate looks for whole statements inside a broken one, where a semicolon
 // has not been typed yet.
 func separate(sql string, whole *Parsed) []Statement {
-	d := drafts.Get().(*draft)
-	defer drafts.Put(d)
-	tokens := &d.Tokens
-	tokens.Reset(sql)
+	tokens := lex.Borrow(sql)
+	defer tokens.Return()
 	cuts := append(statementStarts(tokens, whole.Problem.Span.Start), tokens.Len())
 	if len(cuts) == 2 {
 		return []Statement{{Span: facts.Span{End: int32(len(sql))}, Parsed: whole}}
