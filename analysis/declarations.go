@@ -48,7 +48,7 @@ func (all declarations) add(file *member) []plugin.Declaration {
 		_, end := rangeOf(list, file.Path)
 		if all.byName[key] = slices.Insert(list, end, entry); list == nil && key.name.Local == plugin.Any {
 			all.schemas[key] = struct{}{}
-		} else if list == nil && key.name.Schema == plugin.Any {
+		} else if list == nil && (key.name.Schema == plugin.Any || key.name.Space == facts.SinkTable) {
 			all.locals[key] = struct{}{}
 		}
 	})

@@ -33,7 +33,7 @@ type Catalog interface {
 	Env
 	// Outlines yields, in no order, the declarations in one schema of a namespace, or for "" in all. Some may have been dropped since.
 	Outlines(space facts.Space, schema string) iter.Seq[*facts.Asset]
-	// Schemas and Locals yield, in no order, a pattern for each schema or each local name among the relations or the routines.
+	// Schemas and Locals yield, in no order, a pattern for each schema or each local name among the relations, routines or sinks' tables.
 	Schemas(space facts.Space) iter.Seq[facts.Name]
 	Locals(space facts.Space) iter.Seq[facts.Name]
 	// Matching is Declared for a pattern that may match very many.

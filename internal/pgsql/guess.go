@@ -80,6 +80,12 @@ func (g *guess) try(text string) attempt {
 }
 
 func (g *guess) finish(text string) {
+	// What is typed at the end of a statement is mostly inside of something, and a parse that fails is slow.
+	if atEnd := strings.HasSuffix(strings.TrimSpace(text), marker); atEnd && !g.around.inBody {
+		if g.try(text + closing(text)); g.reached {
+			return
+		}
+	}
 	tried := g.try(text)
 	if tried.atEnd && !g.reached {
 		if closed := g.try(text[:tried.stop] + closing(text[:tried.stop]) + text[tried.stop:]); closed.stop < 0 || closed.atEnd {

@@ -292,7 +292,7 @@ func (b *binder) suggestDeclared(space facts.Space, schema string, kind plugin.S
 			b.offer(name.Word(), suggestion)
 		}
 	}
-	if schema != "" || space == facts.SinkTable {
+	if schema != "" {
 		offerAll(catalog.Outlines(space, schema))
 		return
 	}

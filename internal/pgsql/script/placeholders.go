@@ -101,7 +101,7 @@ func (d *draft) continues(i int, marks ...string) bool { return d.touches(i) && 
 var anyForm = []form{asValue, asName, asString, asNothing}
 
 func (d *draft) placeholderAt(i int, inSubscript bool) placeholder {
-	if d.At(i).Kind == lex.Word {
+	if !d.Is(i, ":", "$", "?", "@", "%") {
 		return placeholder{}
 	}
 	next := d.At(i + 1).Kind
