@@ -16,6 +16,9 @@ type member struct {
 	unit     plugin.Unit
 	steps    []plugin.Step
 	bindings []*binding
+	// savedSteps and savedBindings are those of the last snapshot of saved files. An edit that is undone gets them back.
+	savedSteps    []plugin.Step
+	savedBindings []*binding
 	// stale means that the snapshot's File no longer describes it.
 	stale bool
 
@@ -46,6 +49,20 @@ func (m *member) position(step int) int {
 func (m *member) setRuns(runs []run) {
 	m.stale = m.stale || !slices.EqualFunc(m.runs, runs, func(a, b run) bool { return a.step == b.step && a.rank == b.rank })
 	m.runs = runs
+}
+
+func (m *member) noteSaved() {
+	if m.savedSteps = m.steps; !slices.Equal(m.savedBindings, m.bindings) {
+		m.savedBindings = slices.Clone(m.bindings)
+	}
+}
+
+// savedBinding returns nil for a step that is not in its saved place.
+func (m *member) savedBinding(step int) *binding {
+	if step < len(m.savedSteps) && m.savedSteps[step].Binder == m.steps[step].Binder {
+		return m.savedBindings[step]
+	}
+	return nil
 }
 
 // adopt takes a new version of the file, keeping the bindings of the steps that

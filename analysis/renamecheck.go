@@ -26,8 +26,8 @@ func (s *Session) trial(edits []FileEdit) *Snapshot {
 			document.Guest = edit.File != nil && edit.File.Guest
 		}
 	}
-	defer s.workspace.apply(restored)
-	return s.workspace.apply(tried)
+	defer s.workspace.apply(restored, false)
+	return s.workspace.apply(tried, false)
 }
 
 // verify analyses the workspace as the edits would leave it. Each name must mean what it did, and no problem may be new.

@@ -218,11 +218,16 @@ func (w *workspace) refresh(s *sequence, position int, how manner) *facts.Facts 
 	at := s.steps[position]
 	step := at.step()
 	e := env{workspace: w, sequence: s, file: at.file, position: position, phase: step.Phase, manner: how}
-	if old := at.file.bindings[at.index]; old != nil {
+	old := at.file.bindings[at.index]
+	if old != nil {
 		samePast := step.Phase >= plugin.Define && !s.diverged && position < len(s.played) && s.played[position].facts == old.Facts
 		if e.stillAnswers(old.lookups, samePast) && !e.blocked {
 			return old.Facts
 		}
+	}
+	if saved := at.file.savedBinding(at.index); saved != nil && saved != old && !e.blocked && e.stillAnswers(saved.lookups, false) && !e.blocked {
+		at.file.bindings[at.index], at.file.stale = saved, true
+		return saved.Facts
 	}
 	scratch := lookupScratch.Get().(*[scanLimit]lookup)
 	defer lookupScratch.Put(scratch)

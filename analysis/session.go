@@ -71,7 +71,7 @@ func (s *Session) Apply(changes Changes) *Snapshot {
 		for path := range s.unsaved {
 			onDisk[path] = s.disk[path]
 		}
-		s.saved = s.workspace.apply(onDisk)
+		s.saved = s.workspace.apply(onDisk, true)
 	}
 	for path, input := range changes.Buffers {
 		if s.buffers[path], shown[path] = input, nil; input == nil {
@@ -81,7 +81,7 @@ func (s *Session) Apply(changes Changes) *Snapshot {
 	for path := range shown {
 		shown[path] = s.overlay(path)
 	}
-	s.current = s.withRemovals(s.workspace.apply(shown))
+	s.current = s.withRemovals(s.workspace.apply(shown, false))
 	return s.current
 }
 

@@ -55,18 +55,19 @@ func newWorkspace(plugins Plugins) *workspace {
 // update is the work that one batch of changes causes.
 type update struct {
 	*workspace
-	first   bool
-	dirty   []*sequence
-	removed []string
+	// first means that the workspace was empty, and saving that the changes leave it as it is on disk.
+	first, saving bool
+	dirty         []*sequence
+	removed       []string
 }
 
 // apply replaces documents, or removes those given as nil, and returns the new snapshot.
-func (w *workspace) apply(changes map[string]*Document) *Snapshot {
+func (w *workspace) apply(changes map[string]*Document, saving bool) *Snapshot {
 	if len(changes) == 0 {
 		return w.snapshot
 	}
 	w.prepare()
-	u := update{workspace: w, first: len(w.files) == 0}
+	u := update{workspace: w, first: len(w.files) == 0, saving: saving}
 	if u.first {
 		w.files, w.declarations = make(map[string]*member, len(changes)), newDeclarations(2*len(changes))
 	}
@@ -137,7 +138,7 @@ func (u *update) replace(path string, document *Document) (replan bool) {
 
 func (u *update) place(file *member, in *sequence, at placement) {
 	file.sequence, file.placement = in, at
-	file.bindings, file.steps = nil, nil // they may hold the name of another database
+	file.bindings, file.steps, file.savedSteps = nil, nil, nil // they may hold the name of another database
 	file.adopt(file.Document)
 	in.files = append(in.files, file)
 	u.declarationsChanged(in.database, nil, u.declarations.add(file))
@@ -227,6 +228,9 @@ func (u *update) publish() {
 		for _, file := range s.files {
 			if file.stale {
 				stale = append(stale, file)
+			}
+			if u.saving {
+				file.noteSaved()
 			}
 		}
 	}

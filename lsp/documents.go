@@ -103,24 +103,37 @@ func (s *server) attach(d *document) {
 	d.workspace.Edit(d.path, d.text.Content, d.version)
 }
 
-func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) {
+// textParams are those of didOpen and of didChange. The protocol package's own types would allocate five times their text.
+type textParams struct {
+	TextDocument struct {
+		URI      uri.URI `json:"uri"`
+		Version  int32   `json:"version"`
+		Language string  `json:"languageId"`
+		Text     string  `json:"text"`
+	} `json:"textDocument"`
+	ContentChanges []struct {
+		Range *protocol.Range `json:"range"`
+		Text  string          `json:"text"`
+	} `json:"contentChanges"`
+}
+
+func (s *server) didOpen(params *textParams) {
 	item := params.TextDocument
 	s.didClose(&protocol.DidCloseTextDocumentParams{TextDocument: protocol.TextDocumentIdentifier{URI: item.URI}})
-	d := &document{uri: item.URI, language: string(item.LanguageID), text: text.New(item.Text), version: item.Version}
+	d := &document{uri: item.URI, language: item.Language, text: text.New(item.Text), version: item.Version}
 	s.documents[keyOf(item.URI)] = d
 	s.attach(d)
 }
 
-func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) {
+func (s *server) didChange(params *textParams) {
 	d := s.documents[keyOf(params.TextDocument.URI)]
 	if d == nil {
 		return
 	}
 	for _, change := range params.ContentChanges {
-		switch change := change.(type) {
-		case *protocol.TextDocumentContentChangeWholeDocument:
+		if change.Range == nil {
 			d.text = text.New(change.Text)
-		case *protocol.TextDocumentContentChangePartial:
+		} else {
 			start, end := s.client.offset(d.text, change.Range.Start), s.client.offset(d.text, change.Range.End)
 			d.text = text.New(d.text.Content[:min(start, end)] + change.Text + d.text.Content[max(start, end):])
 		}

@@ -81,7 +81,7 @@ func (g *guess) try(text string) attempt {
 
 func (g *guess) finish(text string) {
 	// What is typed at the end of a statement is mostly inside of something, and a parse that fails is slow.
-	if atEnd := strings.HasSuffix(strings.TrimSpace(text), marker); atEnd && !g.around.inBody {
+	if strings.HasSuffix(strings.TrimSpace(text), marker) && !g.around.inBody {
 		if g.try(text + closing(text)); g.reached {
 			return
 		}

@@ -134,7 +134,7 @@ func (b *binder) expand(sources []*source, star, expression facts.Span) (outputs
 		b.gap(star, "a star with too many columns", facts.AnyName)
 		return []output{b.unknownColumns(star, nil)}
 	}
-	outputs = make([]output, 0, count+1)
+	outputs = b.outputs.take(count + 1)
 	add := func(item output, from slot, category columns.Category, status columns.Status) {
 		b.refer(from, star, facts.ReadStar, columns.Verified)
 		mark := len(b.inputs)

@@ -43,14 +43,19 @@ func Relation(schema, local string) *facts.Asset {
 }
 
 // Relations returns the names of the tables and views in a schema, in no order.
-func Relations(schema string) (names []string) {
+func Relations(schema string) []string {
+	return relationsBySchema()[schema]
+}
+
+var relationsBySchema = sync.OnceValue(func() map[string][]string {
+	all := map[string][]string{}
 	for key := range entries() {
-		if rest, within := strings.CutPrefix(key[1], schema); within && key[0] == "relation" && strings.HasPrefix(rest, ".") {
-			names = append(names, rest[1:])
+		if schema, name, _ := strings.Cut(key[1], "."); key[0] == "relation" {
+			all[schema] = append(all[schema], name)
 		}
 	}
-	return names
-}
+	return all
+})
 
 // Function describes all the overloads of a name together.
 type Function struct {
