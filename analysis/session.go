@@ -48,9 +48,6 @@ func NewSession(plugins Plugins) *Session {
 // Saved returns the snapshot of the files on disk alone.
 func (s *Session) Saved() *Snapshot { return s.saved }
 
-// Prepare does now what the first analysis has left for the next Apply to do.
-func (s *Session) Prepare() { s.workspace.prepare() }
-
 // Apply takes changes and returns the snapshot of what the user now sees.
 func (s *Session) Apply(changes Changes) *Snapshot {
 	shown := maps.Clone(s.unsaved) // the paths whose document may have to be swapped

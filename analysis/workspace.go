@@ -22,8 +22,10 @@ type workspace struct {
 	readers      readers
 	// unsubscribed are the sequences that readers does not have yet.
 	unsubscribed []*sequence
-	linker       linker
-	snapshot     *Snapshot
+	// awake are the files that have been bound since they last slept, the latest last.
+	awake    []*member
+	linker   linker
+	snapshot *Snapshot
 }
 
 // scopedName is a name in one database.
@@ -66,7 +68,7 @@ func (w *workspace) apply(changes map[string]*Document, saving bool) *Snapshot {
 	if len(changes) == 0 {
 		return w.snapshot
 	}
-	w.prepare()
+	w.enrol(len(w.unsubscribed))
 	u := update{workspace: w, first: len(w.files) == 0, saving: saving}
 	if u.first {
 		w.files, w.declarations = make(map[string]*member, len(changes)), newDeclarations(2*len(changes))
@@ -234,6 +236,7 @@ func (u *update) publish() {
 			}
 		}
 	}
+	u.awake = append(u.awake, stale...)
 	files := make([]*File, len(stale))
 	Parallel(len(stale), func(i int) { files[i] = freeze(stale[i]) })
 	Together(func() { u.snapshot = u.linker.link(u.snapshot, files, u.removed, u.config) }, func() {
@@ -282,15 +285,6 @@ func (u *update) replayHistory(s *sequence) {
 			u.invalidateReaders(topic{scoped(s.database, written.key), true})
 		}
 	}
-}
-
-// prepare enters the first analysis's sequences into readers. Only a second one needs that.
-func (w *workspace) prepare() {
-	for _, s := range w.unsubscribed {
-		s.reshaped = true
-		w.subscribe(s)
-	}
-	w.unsubscribed = nil
 }
 
 // subscribe brings readers up to date with the questions that s asked.

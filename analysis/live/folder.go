@@ -271,7 +271,9 @@ func (f *Folder) analyse(session *analysis.Session, finish <-chan struct{}) {
 			if finishing {
 				return
 			}
-			session.Prepare()
+			if session.Rest() {
+				continue
+			}
 			select {
 			case <-f.wake:
 			case <-finish:

@@ -49,6 +49,12 @@ type Unit interface {
 	In(setting Setting, previous Unit) Unit
 }
 
+// Sleeper is a Unit that can take less memory for as long as it is not used.
+type Sleeper interface {
+	// Sleep changes none of its answers, and may be called while it is in use.
+	Sleep()
+}
+
 // Phase says what a step does to names, and so when it has to be bound.
 type Phase uint8
 

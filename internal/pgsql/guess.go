@@ -36,22 +36,28 @@ const (
 
 func (g *guess) spent() bool { return g.attempts >= sureAttempts && g.bytes > searchBytes }
 
-// try binds the statement that holds the marker.
-func (g *guess) try(text string) attempt {
+func (g *guess) parse(text string) *script.Script {
 	const leastCost = 200
 	g.attempts, g.bytes = g.attempts+1, g.bytes+max(len(text), leastCost)
+	return script.Parse(text, nil)
+}
+
+func wantsMore(message string) bool { return strings.Contains(message, " at end of ") }
+
+// try binds the statement that holds the marker.
+func (g *guess) try(text string) attempt {
 	tried, at := attempt{text: text, stop: -1}, int32(strings.Index(text, marker))
 	note := func(span facts.Span, message string) {
 		// A body may have other broken statements before this one.
 		if tried.stop >= 0 || span.End <= at && strings.Contains(text[span.Start:at], ";") {
 			return
 		}
-		if tried.stop, tried.atEnd = int(span.Start), strings.Contains(message, " at end of "); tried.atEnd {
+		if tried.stop, tried.atEnd = int(span.Start), wantsMore(message); tried.atEnd {
 			tried.stop = int(span.End)
 		}
 	}
 	var effects []facts.Effect
-	for _, step := range Compile(script.Parse(text, nil), Options{Path: g.Path, Start: &g.around.searchPath}, nil).Steps {
+	for _, step := range Compile(g.parse(text), Options{Path: g.Path, Start: &g.around.searchPath}, nil).Steps {
 		t := step.Binder.(*task)
 		if !step.Span.Touches(at) || g.reached {
 			continue
@@ -143,21 +149,19 @@ var fillers = []string{
 
 // isKeyword reports whether the fault is gone once the marker is a keyword that starts as typed.
 func (g *guess) isKeyword(broken attempt) bool {
-	before, after, _ := strings.Cut(broken.text, marker)
-	if len(g.offered.Typed) < 2 || broken.atEnd || broken.stop < len(before) {
+	if len(g.offered.Typed) < 2 || broken.atEnd || g.around.inBody {
 		return false
 	}
+	faulty := func(s script.Statement) bool { return s.Problem != nil && !wantsMore(s.Problem.Message) }
 	for word := range strings.SplitSeq(keywords, ",") {
-		if plugin.Match(g.offered.Typed, word) == 0 && !g.spent() && g.parses(before+word+after) {
+		if plugin.Match(g.offered.Typed, word) != 0 || g.spent() {
+			continue
+		}
+		if !slices.ContainsFunc(g.parse(strings.Replace(broken.text, marker, word, 1)).Statements, faulty) {
 			return true
 		}
 	}
 	return false
-}
-
-func (g *guess) parses(text string) bool {
-	g.attempts, g.bytes = g.attempts+1, g.bytes+len(text)
-	return !slices.ContainsFunc(script.Parse(text, nil).Statements, func(s script.Statement) bool { return s.Problem != nil || s.Body != nil })
 }
 
 // mend makes the one change that gets the parser furthest.

@@ -115,6 +115,9 @@ func (u *unit) Traits() plugin.Traits { return u.traits }
 
 func (u *unit) Encode(buffer []byte) []byte { return u.Script.Encode(buffer) }
 
+// Sleep implements plugin.Sleeper.
+func (u *unit) Sleep() { u.Script.Sleep() }
+
 func (u *unit) In(given plugin.Setting, previous plugin.Unit) plugin.Unit {
 	in := given.(setting)
 	if in.dialect == "" {

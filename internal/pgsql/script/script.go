@@ -110,6 +110,22 @@ func Parse(text string, previous *Script) *Script {
 	}
 }
 
+// Sleep has the script take less memory, until it is next read.
+func (s *Script) Sleep() {
+	for _, statement := range s.Statements {
+		statement.sleep()
+	}
+}
+
+func (p *Parsed) sleep() {
+	if p.Tree != nil {
+		p.Tree.Sleep()
+	}
+	for _, nested := range p.nested {
+		nested.sleep()
+	}
+}
+
 // Command returns the words of statement i if it is a psql command, such as ["i", "tables.sql"].
 func (s *Script) Command(i int) (words []string) {
 	if statement := s.Statements[i]; statement.Tree == nil && statement.Problem == nil {

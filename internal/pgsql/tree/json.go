@@ -28,7 +28,7 @@ func fromJSON(json string) (*Tree, *Error) {
 	if !ok {
 		return nil, &Error{Message: fmt.Sprintf("the statement nests more than %d levels deep", MaxDepth), Limit: true}
 	}
-	return &Tree{cells: slices.Clone(d.cells), strings: string(d.strings)}, nil
+	return newTree(slices.Clone(d.cells), string(d.strings)), nil
 }
 
 // value reads any value, and reports whether it stayed within MaxDepth. Scalars

@@ -1,13 +1,13 @@
 // Package tree parses one statement with PostgreSQL's own grammar into a flat,
-// pointer-free tree. Such a tree is about twice the size of its source, costs
+// pointer-free tree. Such a tree is about four times the size of its source, costs
 // the garbage collector nothing, and is its own serialised form.
 package tree
 
 import (
-	"encoding/binary"
-	"errors"
 	"iter"
 	"slices"
+	"sync"
+	"sync/atomic"
 )
 
 // cell is a node as stored. Cells are in pre-order, so a subtree is a run of them.
@@ -19,12 +19,26 @@ type cell struct {
 	a, b int32
 }
 
-const cellBytes = 12
-
-// Tree is a parsed statement.
+// Tree is a parsed statement. Any number of goroutines may use it.
 type Tree struct {
-	cells   []cell
+	// awake is nil while the cells are only in packed.
+	awake   atomic.Pointer[[]cell]
 	strings string
+	packing sync.Once
+	packed  []byte
+}
+
+func newTree(cells []cell, strings string) *Tree {
+	t := &Tree{strings: strings}
+	t.awake.Store(&cells)
+	return t
+}
+
+func (t *Tree) cells() []cell {
+	if cells := t.awake.Load(); cells != nil {
+		return *cells
+	}
+	return t.wake()
 }
 
 // Root returns the statement's node.
@@ -32,52 +46,15 @@ func (t *Tree) Root() Node { return Node{t, 0}.Get(stmts).First().Get(stmt) }
 
 // Replace returns a copy in which each string that is a key of with is its value.
 func (t *Tree) Replace(with map[string]string) *Tree {
-	replaced := &Tree{cells: slices.Clone(t.cells), strings: t.strings}
-	for i := range replaced.cells {
+	cells, strings := slices.Clone(t.cells()), t.strings
+	for i := range cells {
 		node := Node{t, int32(i)}
 		if text, found := with[node.Text()]; found && node.Kind() == String {
-			replaced.cells[i].a, replaced.cells[i].b = int32(len(replaced.strings)), int32(len(text))
-			replaced.strings += text
+			cells[i].a, cells[i].b = int32(len(strings)), int32(len(text))
+			strings += text
 		}
 	}
-	return replaced
-}
-
-// Append serialises the tree onto buffer.
-func (t *Tree) Append(buffer []byte) []byte {
-	order := binary.LittleEndian
-	buffer = slices.Grow(buffer, 8+len(t.cells)*cellBytes+len(t.strings))
-	buffer = order.AppendUint32(buffer, uint32(len(t.cells)))
-	buffer = order.AppendUint32(buffer, uint32(len(t.strings)))
-	for _, c := range t.cells {
-		buffer = order.AppendUint32(buffer, uint32(c.kind)|uint32(c.field)<<16)
-		buffer = order.AppendUint64(buffer, uint64(uint32(c.a))|uint64(uint32(c.b))<<32)
-	}
-	return append(buffer, t.strings...)
-}
-
-var errTruncated = errors.New("truncated parse tree")
-
-// Read restores a tree that Append wrote, and returns what follows it.
-func Read(data []byte) (*Tree, []byte, error) {
-	order := binary.LittleEndian
-	if len(data) < 8 {
-		return nil, nil, errTruncated
-	}
-	count, textBytes, data := int(order.Uint32(data)), int(order.Uint32(data[4:])), data[8:]
-	if len(data) < count*cellBytes+textBytes {
-		return nil, nil, errTruncated
-	}
-	t := &Tree{cells: make([]cell, count)}
-	for i := range t.cells {
-		t.cells[i] = cell{
-			Kind(order.Uint16(data)), Field(order.Uint16(data[2:])),
-			int32(order.Uint32(data[4:])), int32(order.Uint32(data[8:])),
-		}
-		data = data[cellBytes:]
-	}
-	t.strings = string(data[:textBytes])
-	return t, data[textBytes:], nil
+	return newTree(cells, strings)
 }
 
 // Node is a place in a tree. The zero Node is an absent one: it has no
@@ -96,7 +73,7 @@ func (n Node) Kind() Kind {
 	if n.tree == nil {
 		return Absent
 	}
-	return n.tree.cells[n.index].kind
+	return n.tree.cells()[n.index].kind
 }
 
 func (c *cell) size() int32 {
@@ -112,7 +89,7 @@ func (n Node) Children() iter.Seq[Node] {
 		if n.tree == nil {
 			return
 		}
-		cells := n.tree.cells
+		cells := n.tree.cells()
 		for i, end := n.index+1, n.index+cells[n.index].size(); i < end; i += cells[i].size() {
 			if !yield(Node{n.tree, i}) {
 				return
@@ -127,7 +104,7 @@ func (n Node) Descendants() iter.Seq[Node] {
 		if n.tree == nil {
 			return
 		}
-		for i := range n.tree.cells[n.index].size() {
+		for i := range n.tree.cells()[n.index].size() {
 			if !yield(Node{n.tree, n.index + i}) {
 				return
 			}
@@ -137,16 +114,20 @@ func (n Node) Descendants() iter.Seq[Node] {
 
 // Get returns a field of the node.
 func (n Node) Get(field Field) Node {
-	for child := range n.Children() {
-		if n.tree.cells[child.index].field == field {
-			return child
+	if n.tree == nil {
+		return Node{}
+	}
+	cells := n.tree.cells()
+	for i, end := n.index+1, n.index+cells[n.index].size(); i < end; i += cells[i].size() {
+		if cells[i].field == field {
+			return Node{n.tree, i}
 		}
 	}
 	return Node{}
 }
 
 // Is reports whether the node is that field of its parent.
-func (n Node) Is(field Field) bool { return n.tree != nil && n.tree.cells[n.index].field == field }
+func (n Node) Is(field Field) bool { return n.tree != nil && n.tree.cells()[n.index].field == field }
 
 // Has reports whether a field is set. PostgreSQL leaves out false, 0 and empty lists.
 func (n Node) Has(field Field) bool { return n.Get(field).Exists() }
@@ -162,7 +143,7 @@ func (n Node) Text() string {
 	if n.Kind() != String {
 		return ""
 	}
-	c := n.tree.cells[n.index]
+	c := n.tree.cells()[n.index]
 	return n.tree.strings[c.a : c.a+c.b]
 }
 
@@ -178,7 +159,7 @@ func (n Node) Texts() []string {
 // Int returns an integer field.
 func (n Node) Int(field Field) int {
 	if value := n.Get(field); value.Kind() == scalar {
-		return int(n.tree.cells[value.index].a)
+		return int(n.tree.cells()[value.index].a)
 	}
 	return 0
 }
@@ -188,7 +169,7 @@ func (n Node) Location() int32 {
 	if kind := n.Kind(); kind == Absent || kind == String || kind == scalar {
 		return -1
 	}
-	return n.tree.cells[n.index].a
+	return n.tree.cells()[n.index].a
 }
 
 // Extent returns the lowest and highest location in the subtree, or -1 twice.
