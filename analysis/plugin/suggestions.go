@@ -3,6 +3,7 @@ package plugin
 import (
 	"cmp"
 	"container/heap"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -87,7 +88,8 @@ func (s *Suggestions) Best(limit int) (best []Suggestion) {
 	for i := range s.found {
 		ranked[i] = &s.found[i]
 	}
-	listed := map[string]bool{}
+	best = slices.Grow(best, min(limit, len(ranked)))
+	listed := make(map[string]bool, cap(best))
 	for heap.Init(&ranked); len(ranked) > 0; {
 		next := heap.Pop(&ranked).(*Suggestion)
 		if len(best) == limit || s.Near && len(best) > 0 && next.misfit > best[0].misfit {

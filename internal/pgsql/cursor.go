@@ -20,11 +20,11 @@ type surroundings struct {
 	searchPath SearchPath
 	// before holds the tokens up to the cursor, from the start of the statement or of the body that it is in.
 	// A letter stands for the cursor, so the last one is whatever typing there would extend.
-	before lex.Tokens
+	before *lex.Tokens
 	inBody bool
 }
 
-// around reports false in a statement that is too long to help with.
+// around reports false in a statement that is too long to help with. Otherwise its tokens are borrowed.
 func (u *Unit) around(at plugin.Cursor) (found surroundings, ok bool) {
 	statements := u.Script.Statements
 	next := sort.Search(len(statements), func(i int) bool { return statements[i].Span.Start >= at.Offset })
@@ -46,6 +46,7 @@ func (u *Unit) around(at plugin.Cursor) (found surroundings, ok bool) {
 	if len(u.Steps) > 0 {
 		found.searchPath = u.Steps[min(found.step, len(u.Steps)-1)].Binder.(*task).searchPath
 	}
+	found.before = lex.Borrow("")
 	for text := at.Text[found.Start:at.Offset] + "x"; ; {
 		found.before.Reset(text)
 		last := found.before.Len() - 1

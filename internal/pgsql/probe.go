@@ -36,6 +36,7 @@ func (u *Unit) Complete(at plugin.Cursor, offered *plugin.Suggestions) {
 	if !ok {
 		return
 	}
+	defer around.before.Return()
 	if offered.Span, offered.Typed, ok = around.word(at); !ok {
 		return
 	}

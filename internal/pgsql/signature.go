@@ -16,7 +16,8 @@ func (u *Unit) Signatures(at plugin.Cursor) (call plugin.Call) {
 	if !ok {
 		return call
 	}
-	t, b := &around.before, newBinder()
+	defer around.before.Return()
+	t, b := around.before, newBinder()
 	b.searchPath, b.env = around.searchPath, at.See(around.step, plugin.Late)
 	for open := t.Len() - 1; open > 0 && call.Signatures == nil && !t.Is(open, ";"); open-- {
 		if !t.Is(open, "(") || int(t.At(open).Partner) < t.Len() {

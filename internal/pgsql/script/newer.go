@@ -4,7 +4,7 @@ package script
 // into older syntax with the same names in the same places. It reports whether
 // it changed anything.
 func (d *draft) downgrade(at int) bool {
-	before := string(d.sql)
+	before := d.changes
 	for i := range d.Len() {
 		switch {
 		case !d.Is(i, "generated", "not", "without", "enforced", "period", "returning", "alter", "only", "large"):
@@ -36,7 +36,7 @@ func (d *draft) downgrade(at int) bool {
 			d.replace(i, i+2, "TABLES")
 		}
 	}
-	return string(d.sql) != before
+	return d.changes != before
 }
 
 // shiftLeft moves token i one byte back, over the space before it, to make room for a mark.

@@ -18,6 +18,8 @@ type draft struct {
 	sql        []byte
 	// refusal is what the parser said of the author's text, if it was asked.
 	refusal *tree.Error
+	// changes counts the bytes that overwrite has changed.
+	changes int
 }
 
 // drafts are reused, as most statements that are being typed need one.
@@ -25,8 +27,14 @@ var drafts = sync.Pool{New: func() any { return new(draft) }}
 
 // overwrite puts replacement at the start of span, and pads the rest.
 func (d *draft) overwrite(span facts.Span, replacement string) {
-	for at := span.Start + int32(copy(d.sql[span.Start:span.End], replacement)); at < span.End; at++ {
-		d.sql[at] = ' '
+	for i := range int(span.End - span.Start) {
+		c := byte(' ')
+		if i < len(replacement) {
+			c = replacement[i]
+		}
+		if at := &d.sql[int(span.Start)+i]; *at != c {
+			*at, d.changes = c, d.changes+1
+		}
 	}
 }
 
