@@ -156,6 +156,48 @@ func TestEditsEqualAFreshBuild(t *testing.T) {
 	playEdits(t, plugins, *seeds, nil, func(random *rand.Rand) editor { return generator{random} })
 }
 
+// layouts writes what decides whether files are a history, or are for another database.
+type layouts struct{ generator }
+
+func (g layouts) path() string {
+	return g.pick("db/tables/1_a.sql", "db/tables/2_b.sql", "db/views/v.sql", "mysql/a.sql", "mysql/b.sql", "migrations/1.sql", "migrations/2.sql", "a.sql", "b.sql")
+}
+
+func (g layouts) edit(string, string) string {
+	return g.fill(g.pick("CREATE TABLE §n (a int)", "CREATE TABLE §n (a serial)", "CREATE TABLE §n (a int auto_increment)", "SELECT a FROM §n", "SELECT a::text FROM §n",
+		"ALTER TABLE §n ADD b int", `\i b.sql`))
+}
+
+func TestEditsThatChangeTheLayoutEqualAFreshBuild(t *testing.T) {
+	playEdits(t, plugins, *seeds/2, nil, func(random *rand.Rand) editor { return layouts{generator{random}} })
+}
+
+func TestAnUndoneEditGetsItsSavedFactsBack(t *testing.T) {
+	session, disk := analysis.NewSession(plugins), map[string]*analysis.Input{"t.sql": {Text: "CREATE TABLE t (a int)"}}
+	for n := range 300 { // enough for some to sleep
+		disk[fmt.Sprint("v", n, ".sql")] = &analysis.Input{Text: fmt.Sprintf("CREATE VIEW v%d AS SELECT *, a%s AS b FROM t", n, strings.Repeat(" + a", 20))}
+	}
+	saved := session.Apply(analysis.Changes{Disk: disk})
+	encoded := saved.File("v0.sql").Unit.Encode(nil)
+	for more := true; more; {
+		more = session.Rest()
+	}
+	if !slices.Equal(saved.File("v0.sql").Unit.Encode(nil), encoded) {
+		t.Error("a file's cache entry changes while it sleeps")
+	}
+
+	edit := map[string]*analysis.Input{"t.sql": {Text: "CREATE TABLE t (a int, c int)"}}
+	got, want := session.Apply(analysis.Changes{Buffers: edit}), analysis.NewSession(plugins).Apply(analysis.Changes{Disk: disk, Buffers: edit})
+	if got, want := dump(t, got), dump(t, want); got != want {
+		t.Fatal(firstDifference(got, want))
+	}
+	for _, file := range session.Apply(analysis.Changes{Buffers: map[string]*analysis.Input{"t.sql": nil}}).Files() {
+		if file.Steps[0].Facts != saved.File(file.Path).Steps[0].Facts {
+			t.Fatalf("%s was bound again", file.Path)
+		}
+	}
+}
+
 type editor interface {
 	IntN(int) int
 	path() string

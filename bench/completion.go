@@ -83,8 +83,10 @@ func timeCompletion(root string) error {
 	}
 	files, _ := filepath.Glob(filepath.Join(root, "*", "*.sql"))
 	random, word := rand.New(rand.NewPCG(3, 3)), regexp.MustCompile(`\b[a-zA-Z]\w(\w+)`)
-	alone, withEdit := make([]time.Duration, samples), make([]time.Duration, samples)
-	for i := 0; i < samples && err == nil; i++ {
+	// A thousand would span only two garbage collections, and leave the 99th percentile to chance.
+	const count = 5 * samples
+	alone, withEdit := make([]time.Duration, count), make([]time.Duration, count)
+	for i := 0; i < count && err == nil; i++ {
 		path, _ := filepath.Rel(root, files[random.IntN(len(files))])
 		text := client.Text(path).Content
 		places := references(text)
