@@ -76,7 +76,7 @@ func (t *Tree) Sleep() {
 		defer buffers.Put(buffer)
 		plain := appendCells((*buffer)[:0], *cells)
 		*buffer = slices.Grow(plain, s2.MaxEncodedLen(len(plain)))
-		t.packed = bytes.Clone(s2.Encode((*buffer)[len(plain):cap(*buffer)], plain))
+		t.packed = bytes.Clone(s2.EncodeSnappy((*buffer)[len(plain):cap(*buffer)], plain))
 	})
 	t.awake.Store(nil)
 }
