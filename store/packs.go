@@ -128,6 +128,15 @@ func (s *shelf) close() {
 
 func (s *shelf) has(hash string) bool { return s.loose[hash] || s.packed[hash] != nil }
 
+func (s *shelf) hasAll(hashes map[string]bool) bool {
+	for hash := range hashes {
+		if !s.has(hash) {
+			return false
+		}
+	}
+	return true
+}
+
 // find reports whether there is a blob with the bytes of a hash, and returns its entry if that one is packed.
 func (s *shelf) find(hash string) (entry *zip.File, sound bool) {
 	if s.loose[hash] {
@@ -165,7 +174,10 @@ func (s *shelf) keepOnly(named map[string]bool, staging string) (removed int, er
 	}
 	for name, pack := range s.packs {
 		if pack == nil {
-			doomed = append(doomed, name)
+			// It may hold the last copy of a blob that is missed.
+			if s.hasAll(named) {
+				doomed = append(doomed, name)
+			}
 			continue
 		}
 		wanted := slices.DeleteFunc(slices.Clone(pack.File), func(entry *zip.File) bool { return !named[entry.Name] })

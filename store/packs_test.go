@@ -60,5 +60,8 @@ func TestManyBlobsArePacked(t *testing.T) {
 		t.Errorf("with an altered entry: %v, %v", found.BadBlobs, err)
 	}
 	must(t, os.Truncate(maintain(0, 1, 2), 100))
-	maintain(0, leastPack, 2)
+	if done, err := s.Maintain(t.Context()); err != nil || done.BlobsMended != leastPack || !exists(pack) {
+		t.Errorf("a damaged pack must stay until its blobs are mended: %+v, %v", done, err)
+	}
+	maintain(0, 0, 2)
 }

@@ -30,7 +30,7 @@ type attempt struct {
 
 // The search ends once it has spent both.
 const (
-	sureAttempts = 4
+	sureAttempts = 5
 	searchBytes  = 48 << 10
 )
 
@@ -148,7 +148,8 @@ var fillers = []string{
 }
 
 // isKeyword reports whether the fault is gone once the marker is a keyword that starts as typed.
-func (g *guess) isKeyword(broken attempt) bool {
+// It works on a copy of the guess, and so spends nothing that the search needs.
+func (g guess) isKeyword(broken attempt) bool {
 	if len(g.offered.Typed) < 2 || broken.atEnd || g.around.inBody {
 		return false
 	}
@@ -168,8 +169,11 @@ func (g *guess) isKeyword(broken attempt) bool {
 func (g *guess) mend(broken attempt) attempt {
 	text, stop := broken.text, broken.stop
 	if after := strings.Index(text, marker) + len(marker); after <= stop && !broken.atEnd && stop-after <= 2*lex.MaxName {
-		if tried := g.try(text[:after] + "," + text[after:]); g.reached { // it was typed in front of the next item
-			return tried
+		// It may have been typed in front of the next item, or of the next condition.
+		for _, joint := range []string{",", " AND"} {
+			if tried := g.try(text[:after] + joint + text[after:]); g.reached {
+				return tried
+			}
 		}
 	}
 	if !g.triedKeywords {

@@ -68,8 +68,10 @@ func TestAgreesWithTheLibrarysOwnDecoding(t *testing.T) {
 			t.Fatal(err)
 		}
 		ours, _ := Parse(sql, len(sql))
+		cells := ours.cells()
+		ours.Sleep()
 		restored, rest, err := Read(ours.Append(nil))
-		if err != nil || len(rest) > 0 || !reflect.DeepEqual(restored, ours) {
+		if err != nil || len(rest) > 0 || !reflect.DeepEqual(restored.cells(), cells) || restored.strings != ours.strings {
 			t.Errorf("the tree does not survive serialising: %v", err)
 		}
 		if got, want := listed(Node{ours, 0}), listedProto(theirs.ProtoReflect()); !reflect.DeepEqual(got, want) {
