@@ -38,6 +38,9 @@ type Document struct {
 	// workspace, but declares nothing to it.
 	Guest bool
 
+	// unsaved marks a buffer that differs from its file.
+	unsaved bool
+
 	raw    string
 	hashed sync.Once
 	hash   string

@@ -172,6 +172,28 @@ func TestEditsThatChangeTheLayoutEqualAFreshBuild(t *testing.T) {
 	playEdits(t, plugins, *seeds/2, nil, func(random *rand.Rand) editor { return layouts{generator{random}} })
 }
 
+func TestAGapCountsWhetherItIsSavedOrNot(t *testing.T) {
+	type files = map[string]*analysis.Input
+	session, broken := analysis.NewSession(plugins), &analysis.Input{Text: "SELECT a FROM t WHERE"}
+	for i, step := range []struct {
+		analysis.Changes
+		gaps int
+	}{
+		{analysis.Changes{Disk: files{"t.sql": {Text: "CREATE TABLE t (a int)"}, "q.sql": {Text: "SELECT 1"}}}, 0},
+		{analysis.Changes{Buffers: files{"q.sql": broken}}, 1},
+		{analysis.Changes{Disk: files{"q.sql": broken}}, 1},
+		{analysis.Changes{Buffers: files{"q.sql": {Text: broken.Text + " ("}}}, 1},
+		{analysis.Changes{Buffers: files{"q.sql": {Text: "SELECT 1 WHERE"}}}, 0},
+		{analysis.Changes{Buffers: files{"q.sql": nil}}, 1},
+	} {
+		s := session.Apply(step.Changes)
+		table := columns.ID{Asset: s.File("t.sql").Steps[0].Effects[0].Asset.ID}
+		if gaps := s.Verdict([]columns.ID{table}, false).Gaps; len(gaps) != step.gaps {
+			t.Errorf("step %d: %d gaps, want %d", i, len(gaps), step.gaps)
+		}
+	}
+}
+
 func TestAnUndoneEditGetsItsSavedFactsBack(t *testing.T) {
 	session, disk := analysis.NewSession(plugins), map[string]*analysis.Input{"t.sql": {Text: "CREATE TABLE t (a int)"}}
 	for n := range 300 { // enough for some to sleep

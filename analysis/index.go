@@ -106,13 +106,13 @@ func keysOnlyOf(file, other *File, part int) iter.Seq[indexKey] {
 			others = other.postings
 		}
 		for i, p := range file.postings {
-			if p.part() != part || i > 0 && file.postings[i-1].indexKey == p.indexKey {
+			if p.part() != part || !file.indexed(p.indexKey) || i > 0 && file.postings[i-1].indexKey == p.indexKey {
 				continue
 			}
 			for len(others) > 0 && compareKeys(others[0].indexKey, p.indexKey) < 0 {
 				others = others[1:]
 			}
-			if (len(others) == 0 || others[0].indexKey != p.indexKey) && !yield(p.indexKey) {
+			if (len(others) == 0 || others[0].indexKey != p.indexKey || !other.indexed(p.indexKey)) && !yield(p.indexKey) {
 				return
 			}
 		}

@@ -124,7 +124,7 @@ func (s *Session) overlay(path string) *Document {
 	}
 	if previous == nil || previous.Text.Content != buffer.Text || previous.Guest != (onDisk == nil) || previous.Plugin != s.claims.Owner(path) {
 		if previous = s.claims.parse(path, buffer, s.latest(path), nil); previous != nil {
-			previous.Guest = onDisk == nil
+			previous.Guest, previous.unsaved = onDisk == nil, true
 		}
 	}
 	s.unsaved[path] = previous

@@ -100,7 +100,12 @@ func sortedByName[T any](items []T, name func(T) string, tie func(a, b T) int) [
 func (s *Snapshot) sites(kind indexKind, value string) []Site {
 	key := indexKey{value, kind}
 	var sites []Site
-	for _, path := range s.index.get(key) {
+	paths := s.index.get(key)
+	if kind == mayUse {
+		paths = slices.Concat(paths, s.index.get(unsavedGaps))
+		slices.Sort(paths)
+	}
+	for _, path := range paths {
 		sites = s.File(path).sites(key, sites)
 	}
 	return sites
