@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/duckdb/duckdb-go/v2"
 )
@@ -15,8 +16,10 @@ import (
 const (
 	// commonOptions keep DuckDB from downloading anything, and from taking most of the machine's memory.
 	commonOptions = "?autoinstall_known_extensions=false&autoload_known_extensions=false&memory_limit=2GB"
+	// packOnce keeps it from packing parse_cache again, which would double the time of reading it. As an option, this is ignored.
+	packOnce = "SET disabled_compression_methods = 'zstd';"
 	// groupRows is the size of a row group, which DuckDB compresses and rewrites as a whole. With its
-	// own 122,880, a large save would wait in memory until its commit, and a small one rewrite more.
+	// own 122,880, a large save would wait in memory until its commit.
 	groupRows = 16384
 )
 
@@ -24,11 +27,7 @@ const (
 func (s *Store) open(wait context.Context, file string, mode access) (database *sql.DB, err error) {
 	err = s.await(wait, func(wait context.Context, retry time.Duration) (bool, error) {
 		for {
-			if mode == readOnly {
-				database, err = openWith(file+commonOptions+"&enable_external_access=false&access_mode=read_only", "")
-			} else {
-				database, err = openWith(commonOptions, attaching(file)+"SET enable_external_access = false")
-			}
+			database, err = openWith(opening(file, mode))
 			if err == nil {
 				return true, nil
 			}
@@ -43,6 +42,19 @@ func (s *Store) open(wait context.Context, file string, mode access) (database *
 		}
 	})
 	return database, err
+}
+
+// opening returns the arguments of openWith for a file that may reach no other.
+func opening(file string, mode access) (source, setup string) {
+	direct := file + commonOptions + "&enable_external_access=false"
+	switch {
+	case mode == readOnly:
+		return direct + "&access_mode=read_only", ""
+	case !utf8.ValidString(file): // SQL cannot name it
+		return direct, packOnce
+	default:
+		return commonOptions, attaching(file) + "SET enable_external_access = false"
+	}
 }
 
 // openWith runs some statements on the one connection that the database then lends.
@@ -64,9 +76,8 @@ func openWith(source, setup string) (*sql.DB, error) {
 }
 
 // attaching returns the statements that open a file for writing. Only ATTACH takes the size of a row group.
-// With zstd, DuckDB would pack parse_cache again, which would double the time of reading it.
 func attaching(file string) string {
-	return fmt.Sprintf(`SET temp_directory = %s; SET disabled_compression_methods = 'zstd'; SET write_buffer_row_group_count = 1;
+	return packOnce + fmt.Sprintf(`SET temp_directory = %s; SET write_buffer_row_group_count = 1;
 		ATTACH %s AS dataforge (TYPE duckdb, ROW_GROUP_SIZE %d); USE dataforge;`, literal(file+".tmp"), literal(file), groupRows)
 }
 

@@ -88,6 +88,18 @@ func TestALargeSaveIsWholeAndIsFoundInTheCache(t *testing.T) {
 	}
 }
 
+func TestSavesIntoAHomeWhosePathIsNotUTF8(t *testing.T) {
+	t.Parallel()
+	s := &Store{Home: filepath.Join(t.TempDir(), "caf\xe9")}
+	if err := os.Mkdir(s.Home, 0o700); err != nil {
+		t.Skipf("this file system takes no such name: %v", err)
+	}
+	must(t, s.Save(t.Context(), root, snapshotOf(map[string]string{"t.sql": "CREATE TABLE t (a int)"})))
+	if rows := s.mustPass(t).Rows; rows["source_files"] != 1 {
+		t.Errorf("got %v", rows)
+	}
+}
+
 func TestSavesManyFilesAfterAKilledSave(t *testing.T) {
 	s := &Store{Home: t.TempDir()}
 	files := map[string]string{"t.sql": "CREATE TABLE t (a int)"}
