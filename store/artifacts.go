@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"database/sql/driver"
 	"path"
 	"slices"
 	"strconv"
@@ -17,7 +16,6 @@ import (
 // writeArtifactVersion writes one artifact of a file, with its edges as authored.
 func (r *revision) writeArtifactVersion(out *rows, file *source, step analysis.Step) {
 	a := file.asset(step.Symbols[step.Subject].ID.Asset)
-	var fileID, versionID driver.Value = file.id, a.versionID
 	format := "core-json"
 	if a.Kind == "element" {
 		format = "jsonschema"
@@ -25,24 +23,24 @@ func (r *revision) writeArtifactVersion(out *rows, file *source, step analysis.S
 	for _, declaration := range step.Declares {
 		if declaration.Name.Space == facts.XMLNamespace {
 			format = "xsd"
-			out.add("xsd_namespace", declaration.Name.Local, a.artifactID, versionID, r.started, fileID)
+			out.add("xsd_namespace", declaration.Name.Local, a.artifactID, a.versionID, r.started, file.id)
 		}
 	}
 	if strings.EqualFold(path.Ext(file.Path), ".xsd") {
 		format = "xsd"
 	}
-	out.add("artifact_version", versionID, a.artifactID, a.Version, format, nullable(a.note.Title), nullable(a.note.Comment), r.started, nil, fileID)
+	out.add("artifact_version", a.versionID, a.artifactID, a.Version, format, nullable(a.note.Title), nullable(a.note.Comment), r.started, nil, file.id)
 
 	for i, edge := range step.Edges {
-		var artifact, version driver.Value
+		var artifact, version string
 		if edge.Resolved || edge.Near {
 			target := file.asset(step.Symbols[edge.Target].ID.Asset)
 			if artifact = target.artifactID; edge.Resolved && edge.To != target.name && pinned(edge.To) {
 				version = target.versionID
 			}
 		}
-		out.add("artifact_reference", hash(a.versionID, strconv.Itoa(i)), versionID, edge.To, artifact, version,
-			string(edge.Type), nullable(edge.Name), edge.Order, r.started, fileID)
+		out.add("artifact_reference", hashed(a.versionID, strconv.Itoa(i)), a.versionID, edge.To, nullable(artifact), nullable(version),
+			string(edge.Type), nullable(edge.Name), edge.Order, r.started, file.id)
 	}
 }
 
@@ -61,7 +59,7 @@ func (r *revision) writeArtifacts() {
 	var (
 		id        string
 		createdAt time.Time
-		created   = map[string]driver.Value{}
+		created   = map[string]time.Time{}
 	)
 	r.each(`SELECT id, created_at FROM artifact WHERE workspace_id = $1`, []any{&id, &createdAt}, func() { created[id] = createdAt })
 	written := outdated(&r.writer, "artifact", []string{"id", "artifact_type", "title", "description", "current_version"}, current,

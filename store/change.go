@@ -122,7 +122,7 @@ func (r *revision) writeRun(changed []*source, total int) {
 	}
 	report := map[string]any{"accepted": len(changed) - len(skipped), "skipped": len(skipped), "duplicates": total - len(changed), "diagnostics": skipped}
 	r.add("ingestion_runs", r.ingestion, r.root, toJSON(report), r.started)
-	r.add("analysis_runs", r.run, "completed", len(changed)-cached, cached, time.Since(r.started.(time.Time)).Seconds(),
+	r.add("analysis_runs", r.run, "completed", len(changed)-cached, cached, time.Since(r.started).Seconds(),
 		toJSON(map[string]any{"parser_version": r.store.ParserVersion, "schema": len(migrations.All())}), toJSON(r.change), nil, r.started)
 	r.exec(`INSERT OR REPLACE INTO column_analysis VALUES ($1, $2, $3)`, r.run, r.store.ParserVersion)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"database/sql/driver"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,24 +14,22 @@ import (
 // statementRows writes the rows of one statement, which may span several steps.
 type statementRows struct {
 	*rows
-	revision *revision
-	file     *source
-	id       string
-	// These two go into most rows, so they are converted once.
-	fileID, statementID driver.Value
-	operations          int
-	children            map[[2]string]int // rows so far, by parent and table
-	scopedColumns       map[string]bool   // those that have a row
-	step                analysis.Step
-	text                string
-	operationIDs        []string
-	columnIDs, scoped   []string // by slot
-	anchor              *asset
+	revision          *revision
+	file              *source
+	id                string
+	operations        int
+	children          map[[2]string]int // rows so far, by parent and table
+	scopedColumns     map[string]bool   // those that have a row
+	step              analysis.Step
+	text              string
+	operationIDs      []string
+	columnIDs, scoped []string // by slot
+	anchor            *asset
 }
 
 func (r *revision) writeFacts(out *rows, file *source) {
 	for i, d := range file.diagnostics {
-		out.add("diagnostics", hash(file.id, "diagnostics", strconv.Itoa(i)), file.id, d.Line(), d.Span.Start, d.Span.End,
+		out.add("diagnostics", hashed(file.id, "diagnostics", strconv.Itoa(i)), file.id, d.Line(), d.Span.Start, d.Span.End,
 			d.Severity.String(), string(d.Code), d.Message, d.Text())
 	}
 	var statement statementRows
@@ -46,7 +43,7 @@ func (r *revision) writeFacts(out *rows, file *source) {
 		if statement.file == nil || step.Span != statement.step.Span {
 			id := hash(r.workspace, file.id, strconv.Itoa(statements), file.Hash())
 			statement = statementRows{
-				rows: out, revision: r, file: file, id: id, fileID: file.id, statementID: id,
+				rows: out, revision: r, file: file, id: id,
 				children: map[[2]string]int{}, scopedColumns: map[string]bool{}, text: step.Span.Of(file.Text.Content),
 			}
 			statements++
@@ -112,7 +109,7 @@ func (s *statementRows) writeOperations() {
 					status, confidence = columns.Inferred, 0.85
 				}
 				source, target := s.assetAt(input).id, s.assetAt(output).id
-				s.add("edges", hash(id, source, target), source, target, operation.Kind, method, confidence, status.String(), id, s.statementID, s.fileID, s.revision.run)
+				s.add("edges", hashed(id, source, target), source, target, operation.Kind, method, confidence, status.String(), id, s.id, s.file.id, s.revision.run)
 			}
 		}
 	}
@@ -128,7 +125,7 @@ func (s *statementRows) writeUsages() {
 		span := reference.Span.Shift(s.step.Span.Start)
 		s.add("column_usages", s.childID(cmp.Or(operation, s.id), "column_usages"), owner.id, owner.ColumnName(symbol.ID.Key), reference.Clause.String(),
 			nullable(qualifierOf(s.text, reference.Span)), surroundings(s.text, reference.Span), reference.Status.String(),
-			s.statementID, s.fileID, nullable(operation), span.Start, span.End)
+			s.id, s.file.id, nullable(operation), span.Start, span.End)
 	}
 }
 
@@ -164,9 +161,9 @@ func (s *statementRows) writeDerivations() {
 			coverage = `["unresolved_derivation"]`
 		}
 		s.add("column_derivations", id, s.columnID(d.Target), d.Expression.Of(s.text), d.Category.String(), d.Status.String(),
-			d.Branch, d.Ordinal, coverage, s.statementID, s.fileID, operation, s.revision.run)
+			d.Branch, d.Ordinal, coverage, s.id, s.file.id, operation, s.revision.run)
 		for i, input := range d.Inputs {
-			s.add("column_dependencies", hash(id, "column_dependencies", strconv.Itoa(i)), id, s.columnID(input.Source), input.Role.String(), i)
+			s.add("column_dependencies", hashed(id, "column_dependencies", strconv.Itoa(i)), id, s.columnID(input.Source), input.Role.String(), i)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql/driver"
 	"os"
 	"path/filepath"
 	"slices"
@@ -243,7 +242,7 @@ func (w *writer) restoreRuns(rows records) (moved Moved) {
 	return moved
 }
 
-func orNull[T any](value *T) driver.Value {
+func orNull[T any](value *T) any {
 	if value == nil {
 		return nil
 	}

@@ -10,11 +10,19 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// hash derives an ID, so that unchanged input gives unchanged IDs.
+// rowID is an ID in hex that takes no allocation, for the many rows that nothing refers to.
+type rowID [idDigits]byte
+
+// hashed derives an ID, so that unchanged input gives unchanged IDs.
+func hashed(parts ...string) (id rowID) {
+	sum := sha256.Sum256(join(make([]byte, 0, 256), parts))
+	hex.Encode(id[:], sum[:idDigits/2])
+	return id
+}
+
 func hash(parts ...string) string {
-	joined := join(make([]byte, 0, 256), parts)
-	sum := sha256.Sum256(joined)
-	return string(hex.AppendEncode(joined[:0], sum[:16]))
+	id := hashed(parts...)
+	return string(id[:])
 }
 
 // fingerprint only has to notice a change, which needs no hash as slow as SHA-256.

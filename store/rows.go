@@ -3,111 +3,63 @@ package store
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"unicode/utf8"
-
-	"github.com/duckdb/duckdb-go/v2"
 )
 
 // rows gathers rows on one goroutine, until they are sent to their tables.
 type rows struct {
-	// owner is the workspace's ID, converted once for all the rows.
-	owner  driver.Value
-	tables []tableRows
-	// bytes is about the room that they take in DuckDB.
-	bytes int
-}
-
-type tableRows struct {
-	name   string
-	width  int
-	values []driver.Value // row after row
+	workspace string
+	tables    []*cells
 }
 
 // add appends a row that belongs to the workspace.
-func (r *rows) add(table string, values ...driver.Value) {
-	r.fill(table, []driver.Value{r.owner}, values)
-}
-
-func (r *rows) addShared(table string, values ...driver.Value) {
-	r.fill(table, nil, values)
-}
-
-func (r *rows) table(name string, width int) *tableRows {
-	i := slices.IndexFunc(r.tables, func(t tableRows) bool { return t.name == name })
-	if i < 0 {
-		i, r.tables = len(r.tables), append(r.tables, tableRows{name: name, width: width})
-	}
-	return &r.tables[i]
-}
-
-func (r *rows) fill(table string, lead, values []driver.Value) {
-	const cellBytes = 16
+func (r *rows) add(table string, values ...any) {
+	row := r.table(table, 1+len(values))
+	row.putText(r.workspace)
 	for _, value := range values {
-		switch data := value.(type) {
-		case string:
-			r.bytes += len(data)
-		case []byte:
-			r.bytes += len(data)
+		row.put(value)
+	}
+}
+
+func (r *rows) addShared(table string, values ...any) {
+	row := r.table(table, len(values))
+	for _, value := range values {
+		row.put(value)
+	}
+}
+
+func (r *rows) table(name string, width int) *cells {
+	for _, known := range r.tables {
+		if known.table == name {
+			return known
 		}
 	}
-	t := r.table(table, len(lead)+len(values))
-	if cap(t.values)-len(t.values) < t.width { // append alone would grow it by a quarter at a time
-		t.values = slices.Grow(t.values, len(t.values)+t.width)
-	}
-	t.values, r.bytes = append(append(t.values, lead...), values...), r.bytes+cellBytes*t.width
+	r.tables = append(r.tables, &cells{table: name, width: width})
+	return r.tables[len(r.tables)-1]
 }
 
-// send empties the rows into their tables. Other goroutines may do the same, as the connection is held only to open and to close an Appender.
+func (r *rows) room() (bytes int) {
+	for _, table := range r.tables {
+		bytes += table.room()
+	}
+	return bytes
+}
+
+// send empties the rows into their tables. Other goroutines may do the same with theirs.
 func (r *rows) send(ctx context.Context, connection *sql.Conn) error {
-	r.bytes = 0
-	for i := range r.tables {
-		if table := &r.tables[i]; len(table.values) > 0 && ctx.Err() == nil {
-			if err := table.send(connection); err != nil {
-				return fmt.Errorf("writing %s: %w", table.name, err)
+	for _, table := range r.tables {
+		if len(table.all) > 0 && ctx.Err() == nil {
+			if err := table.appendTo(connection); err != nil {
+				return fmt.Errorf("writing %s: %w", table.table, err)
 			}
+			table.all, table.bytes = table.all[:0], table.bytes[:0]
 		}
 	}
 	return ctx.Err()
-}
-
-func (t *tableRows) send(connection *sql.Conn) error {
-	var appender *duckdb.Appender
-	err := connection.Raw(func(raw any) (err error) {
-		appender, err = duckdb.NewAppenderFromConn(raw.(driver.Conn), "", t.name)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	for row := range slices.Chunk(t.values, t.width) {
-		// The Appender checks all text anyway, and a row that it refuses leaves no trace.
-		if err = appender.AppendRow(row...); err != nil && mendText(row) {
-			err = appender.AppendRow(row...)
-		}
-		if err != nil {
-			break
-		}
-	}
-	clear(t.values)
-	t.values = t.values[:0]
-	return errors.Join(err, connection.Raw(func(any) error { return appender.Close() }))
-}
-
-// mendText makes a row's text valid UTF-8, and reports whether any was not.
-func mendText(row []driver.Value) (mended bool) {
-	for i, value := range row {
-		if text, isText := value.(string); isText && !utf8.ValidString(text) {
-			row[i], mended = validText(text), true
-		}
-	}
-	return mended
 }
 
 const (
@@ -129,13 +81,13 @@ func addEach[T any](w *writer, items []T, write func(out *rows, item T)) {
 	)
 	for i := range min(mostSenders, runtime.GOMAXPROCS(0), len(items)) {
 		senders.Go(func() {
-			out := rows{owner: w.owner}
+			out := rows{workspace: w.workspace}
 			for more := true; more && errs[i] == nil; {
 				n := int(taken.Add(1))
 				if more = n <= len(items); more {
 					write(&out, items[n-1])
 				}
-				if !more || out.bytes >= sendBytes {
+				if !more || out.room() >= sendBytes {
 					errs[i] = out.send(w.ctx, w.connection)
 				}
 			}

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"slices"
 	"sync"
@@ -19,14 +18,14 @@ type revision struct {
 	snapshot *analysis.Snapshot
 	root     string
 	// lavish is set for the second try of a save that did not fit into little memory.
-	lavish bool
-	// These go into many rows, so they are converted once.
-	run, ingestion, started driver.Value
-	assets                  []*asset
-	columns                 *columnSet
-	change                  change
-	previous                lastRun
-	last, next              memory
+	lavish         bool
+	run, ingestion string
+	started        time.Time
+	assets         []*asset
+	columns        *columnSet
+	change         change
+	previous       lastRun
+	last, next     memory
 }
 
 // Save makes the store agree with a snapshot of saved files, in one transaction.
@@ -117,7 +116,7 @@ func (r *revision) write(files []*source) {
 		r.writeArtifacts()
 		r.change.Previous, r.change.Edges = r.previous.id, edges()
 		r.writeRun(changed, len(files))
-		r.next.run = r.run.(string)
+		r.next.run = r.run
 	} else if r.previous.parser != r.store.ParserVersion {
 		r.exec(`UPDATE column_analysis SET parser_version = $2 WHERE workspace_id = $1`, r.store.ParserVersion)
 	}

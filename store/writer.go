@@ -25,7 +25,6 @@ type writer struct {
 	rows
 	ctx        context.Context
 	connection *sql.Conn
-	workspace  string
 	err        error
 }
 
@@ -90,7 +89,7 @@ func (w *writer) texts(query string, arguments ...any) (all []string) {
 }
 
 // own makes a workspace the one that $1 and added rows stand for.
-func (w *writer) own(workspace string) { w.workspace, w.owner = workspace, workspace }
+func (w *writer) own(workspace string) { w.workspace = workspace }
 
 // enter makes the workspace at root the writer's own, and reports whether there is one.
 func (w *writer) enter(root string) bool {
