@@ -54,7 +54,7 @@ func (s *shelves) sweep(targets []*container, cascade bool, round int) (deleted,
 		return targets, nil
 	}
 	return graph.Holding[*container]{Holders: s.link, Contents: s.open, Release: func(c *container) bool {
-		if !c.pinned && !c.parts[0].File.Outside() && s.orphanedUses(c, round) == nil {
+		if !c.pinned && !c.parts[0].outside && s.orphanedUses(c, round) == nil {
 			c.gone = round
 		}
 		return c.gone == round
@@ -84,7 +84,7 @@ func (s *Snapshot) artifactVerdict(ids []columns.ID, cascade, exact bool) (verdi
 	for _, id := range ids {
 		site := s.Entity(id.Asset).Definition
 		if all.byID[id.Asset] == nil && (exact || isAnonymous(site)) {
-			all.gather(s.withAnonymous(nil, site))
+			all.gather(&container{parts: s.withAnonymous(nil, site)})
 		}
 		if c := all.containerOf(site); !c.target {
 			c.target, targets = true, append(targets, c)
@@ -177,8 +177,9 @@ func (s *shelves) describe(verdict *Verdict, deleted, kept []*container, round i
 	for i, c := range deleted {
 		verdict.Deletes[i] = c.id()
 		for _, part := range c.parts {
-			list(part.File)
-			verdict.Gaps = append(verdict.Gaps, part.gaps...)
+			if list(part.File); part.doubted {
+				verdict.Gaps = append(verdict.Gaps, s.gapsOver(part.Site)...)
+			}
 		}
 		for _, table := range c.tables {
 			verdict.Gaps = append(verdict.Gaps, s.Gaps(columns.ID{Asset: table.ID})...)
@@ -192,7 +193,7 @@ func (s *shelves) describe(verdict *Verdict, deleted, kept []*container, round i
 				keep.HeldBy = append(keep.HeldBy, Related{Location: holder.parts[0].Locate(facts.Span{}), ID: holder.id()})
 			}
 		}
-		if keep.HeldBy == nil && c.parts[0].File.Outside() {
+		if keep.HeldBy == nil && c.parts[0].outside {
 			continue // it is not the workspace's to delete
 		} else if keep.HeldBy == nil {
 			for _, u := range s.orphanedUses(c, round) {

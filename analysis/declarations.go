@@ -76,7 +76,9 @@ func (declarations) each(file *member, visit func(scopedName, declared)) (visite
 				visit(scoped(file.sequence.database, pattern), declared{declaration.Outline, file, i, step.Until != 0, step.Yields, file.sequence.history, file.sequence})
 			}
 		}
-		if step.Until == 0 {
+		if step.Until == 0 && visited == nil {
+			visited = slices.Clip(step.Declares) // most files have one step, and need no copy
+		} else if step.Until == 0 {
 			visited = append(visited, step.Declares...)
 		}
 	}

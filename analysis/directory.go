@@ -18,7 +18,7 @@ type Directory struct {
 }
 
 type directoryPage struct {
-	source  *shard[string, *File]
+	source  []slot[string, *File]
 	entries []directoryEntry
 }
 
@@ -44,12 +44,15 @@ func lettersOf(text string) (set letterSet) {
 	return set
 }
 
-func (p *directoryPage) renew(source *shard[string, *File]) {
-	if p.source == source {
+func (p *directoryPage) renew(source []slot[string, *File]) {
+	if sameSlots(p.source, source) {
 		return
 	}
 	p.source, p.entries = source, nil
-	for _, file := range source.content() {
+	for _, file := range source {
+		if file.value == nil {
+			continue
+		}
 		for _, step := range file.value.Steps {
 			for _, effect := range step.Effects {
 				if space := effect.Name.Space; !effect.Gone && space != facts.Part && space != facts.Temporary {

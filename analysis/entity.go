@@ -175,6 +175,11 @@ func (s *Snapshot) called(database string, name facts.Name) []*Entity {
 
 // Entities returns the assets of the final state, external ones included, by name.
 func (s *Snapshot) Entities() []*Entity {
+	return sortedByName(s.UnsortedEntities(), func(e *Entity) string { return e.Name.String() }, func(a, b *Entity) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// UnsortedEntities is Entities in no order.
+func (s *Snapshot) UnsortedEntities() []*Entity {
 	migrated := slices.ContainsFunc(slices.Collect(s.files.values()), func(file *File) bool { return file.History })
 	ids := s.index.values(mentions)
 	entities := make([]*Entity, len(ids))
@@ -183,8 +188,7 @@ func (s *Snapshot) Entities() []*Entity {
 			entities[i] = entity
 		}
 	})
-	return sortedByName(slices.DeleteFunc(entities, func(e *Entity) bool { return e == nil }),
-		func(e *Entity) string { return e.Name.String() }, func(a, b *Entity) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.DeleteFunc(entities, func(e *Entity) bool { return e == nil })
 }
 
 // shadowed reports whether an asset is a dump's copy of one that migrations make.
@@ -265,7 +269,7 @@ func (s *Snapshot) Name(id columns.ID) string {
 		return ""
 	}
 	if id.Key == columns.Rowset {
-		return s.assetName(entity)
+		return s.NameOf(entity)
 	}
 	return entity.Name.String() + entity.separator() + entity.ColumnName(id.Key)
 }
@@ -290,7 +294,8 @@ func (s *Snapshot) Label(id columns.ID) string {
 	return s.Name(id)
 }
 
-func (s *Snapshot) assetName(entity *Entity) string {
+// NameOf is Name for an asset that is at hand.
+func (s *Snapshot) NameOf(entity *Entity) string {
 	if entity.Owner != "" {
 		return entity.Kind.Prose() + " " + entity.Name.String() + " on " + s.Name(columns.ID{Asset: entity.Owner})
 	}

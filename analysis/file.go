@@ -47,13 +47,9 @@ const (
 
 const opaqueKey = "\x00opaque"
 
-// unsavedGaps stands in the index for the words of an unsaved file's gaps. Typing makes and unmakes hundreds of those at a stroke.
-var unsavedGaps = indexKey{"\x00unsaved", mayUse}
-
-// indexed reports whether the index lists the file under one of its keys.
-func (f *File) indexed(key indexKey) bool {
-	return !f.unsaved || key.kind != mayUse || key == unsavedGaps
-}
+// indexed reports whether the index lists the file under one of its keys. It leaves out the
+// words of an unsaved file's gaps, since typing makes and unmakes hundreds of those at a stroke.
+func (f *File) indexed(key indexKey) bool { return !f.unsaved || key.kind != mayUse }
 
 type indexKey struct {
 	value string
@@ -84,9 +80,6 @@ func freeze(m *member) *File {
 	}
 	if m.Problem != "" {
 		postings = append(postings, posting{indexKey{facts.AnyName, mayUse}, -1})
-	}
-	if m.unsaved {
-		postings = append(postings, posting{unsavedGaps, -1})
 	}
 	slices.SortFunc(postings, func(a, b posting) int {
 		return cmp.Or(compareKeys(a.indexKey, b.indexKey), cmp.Compare(a.step, b.step))

@@ -34,7 +34,7 @@ func (s *Snapshot) gapsNaming(id columns.ID) []Gap {
 	entity := s.Entity(id.Asset)
 	switch database := entity.Database(); {
 	case s.IsArtifact(id):
-		return s.gaps("", append(declaredWords(entity.Definition), facts.AnyName)...)
+		return s.gaps("", appendDeclaredWords([]string{facts.AnyName}, entity.Definition)...)
 	case entity.Name.Space == facts.SinkTable && entity.Defined():
 		wider := facts.AnyAsset
 		if id.IsColumn() {
@@ -53,8 +53,8 @@ func (s *Snapshot) gapsNaming(id columns.ID) []Gap {
 	}
 }
 
-// declaredWords returns all that an artifact may be referred to by: its URN, file, namespace, title or table.
-func declaredWords(site Site) (words []string) {
+// appendDeclaredWords appends all that an artifact may be referred to by: its URN, file, namespace, title or table.
+func appendDeclaredWords(words []string, site Site) []string {
 	declares := site.Step().Declares
 	if next := (Site{site.File, site.Index + 1}); next.Index < len(site.File.Steps) && !definesArtifact(next) {
 		declares = slices.Concat(declares, next.Step().Declares)

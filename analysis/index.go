@@ -1,9 +1,6 @@
 package analysis
 
-import (
-	"iter"
-	"slices"
-)
+import "slices"
 
 // index leads from a key to the sorted paths of the files that post it. Its
 // parts can be brought up to date side by side.
@@ -52,9 +49,7 @@ func (x *index) with(replaced []replacement) (next index) {
 		// These are gathered by key, so that a long list of paths is copied once per update.
 		leaving := map[indexKey][]string{}
 		for _, files := range replaced {
-			for key := range keysOnlyOf(files[0], files[1], part) {
-				leaving[key] = append(leaving[key], files[0].Path)
-			}
+			eachKeyOnlyOf(files[0], files[1], part, func(key indexKey) { leaving[key] = append(leaving[key], files[0].Path) })
 		}
 		for key, gone := range leaving {
 			slices.Sort(gone)
@@ -77,7 +72,7 @@ func (x *index) with(replaced []replacement) (next index) {
 func join(next, old *table[indexKey, []string], replaced []replacement, part int) {
 	unsorted := map[indexKey]struct{}{}
 	for _, files := range replaced {
-		for key := range keysOnlyOf(files[1], files[0], part) {
+		eachKeyOnlyOf(files[1], files[0], part, func(key indexKey) {
 			paths, path := next.at(key), files[1].Path
 			if count := len(*paths); count > 0 {
 				if shared := old.get(key); len(shared) > 0 && &shared[0] == &(*paths)[0] {
@@ -88,33 +83,31 @@ func join(next, old *table[indexKey, []string], replaced []replacement, part int
 				}
 			}
 			*paths = append(*paths, path)
-		}
+		})
 	}
 	for key := range unsorted {
 		slices.Sort(next.get(key))
 	}
 }
 
-// keysOnlyOf yields the keys of one part that a file posts and its other version does not. Either may be nil.
-func keysOnlyOf(file, other *File, part int) iter.Seq[indexKey] {
-	return func(yield func(indexKey) bool) {
-		if file == nil {
-			return
+// eachKeyOnlyOf visits the keys of one part that a file posts and its other version does not. Either may be nil.
+func eachKeyOnlyOf(file, other *File, part int, visit func(indexKey)) {
+	if file == nil {
+		return
+	}
+	var others []posting
+	if other != nil {
+		others = other.postings
+	}
+	for i, p := range file.postings {
+		if p.part() != part || !file.indexed(p.indexKey) || i > 0 && file.postings[i-1].indexKey == p.indexKey {
+			continue
 		}
-		var others []posting
-		if other != nil {
-			others = other.postings
+		for len(others) > 0 && compareKeys(others[0].indexKey, p.indexKey) < 0 {
+			others = others[1:]
 		}
-		for i, p := range file.postings {
-			if p.part() != part || !file.indexed(p.indexKey) || i > 0 && file.postings[i-1].indexKey == p.indexKey {
-				continue
-			}
-			for len(others) > 0 && compareKeys(others[0].indexKey, p.indexKey) < 0 {
-				others = others[1:]
-			}
-			if (len(others) == 0 || others[0].indexKey != p.indexKey || !other.indexed(p.indexKey)) && !yield(p.indexKey) {
-				return
-			}
+		if len(others) == 0 || others[0].indexKey != p.indexKey || !other.indexed(p.indexKey) {
+			visit(p.indexKey)
 		}
 	}
 }

@@ -3,9 +3,14 @@ package analysis
 // lists maps keys to lists. Most scripts have a key or two, and Go's smallest map has room for eight.
 // The zero value is empty.
 type lists[K comparable, V any] struct {
-	entries []tableEntry[K, []V]
+	entries []list[K, V]
 	// places indexes the entries, once there are many.
 	places map[K]int
+}
+
+type list[K comparable, V any] struct {
+	key   K
+	value []V
 }
 
 const fewLists = 8
@@ -35,7 +40,7 @@ func (l *lists[K, V]) add(key K, value V) {
 		l.entries[i].value = append(l.entries[i].value, value)
 		return
 	}
-	l.entries = append(l.entries, tableEntry[K, []V]{key, []V{value}})
+	l.entries = append(l.entries, list[K, V]{key, []V{value}})
 	if l.places == nil && len(l.entries) > fewLists {
 		l.places = map[K]int{}
 	}

@@ -30,8 +30,5 @@ func samePostings(a, b *File) bool {
 	if a == b || a == nil || b == nil {
 		return a == b
 	}
-	own := func(file *File) []posting {
-		return slices.DeleteFunc(slices.Clone(file.postings), func(p posting) bool { return p.indexKey == unsavedGaps })
-	}
-	return slices.EqualFunc(own(a), own(b), func(x, y posting) bool { return x.indexKey == y.indexKey })
+	return slices.EqualFunc(a.postings, b.postings, func(x, y posting) bool { return x.indexKey == y.indexKey })
 }

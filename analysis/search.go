@@ -49,7 +49,7 @@ func (d *Directory) Search(s *Snapshot, query string, limit int) []Match {
 	q := search{Snapshot: s, query: query, qualifier: query[:max(cut, 0)], local: query[cut+1:], letters: lettersOf(query[cut+1:]), limit: limit}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	Parallel(len(d.pages), func(i int) { d.pages[i].renew(s.files.shard(uint(i))) })
+	Parallel(len(d.pages), func(i int) { d.pages[i].renew(s.files.slots(uint(i))) })
 	// Assets go first: they raise the bar that most columns then fail on their length alone.
 	for _, try := range []func(*directoryEntry){q.tryAsset, q.tryColumns} {
 		for i := range d.pages {

@@ -17,6 +17,8 @@ import (
 type Snapshot struct {
 	files table[string, *File]
 	index index
+	// unsaved holds the paths of the files whose gaps the index leaves out.
+	unsaved []string
 	// deletions holds each file's diagnostics about its DROP and RENAME statements.
 	deletions table[string, []Diagnostic]
 	// removals holds the diagnostics about what an edit or a deleted file took away.
@@ -34,7 +36,7 @@ type Snapshot struct {
 
 // sibling returns a copy to change before it is handed out.
 func (s *Snapshot) sibling() *Snapshot {
-	return &Snapshot{files: s.files, index: s.index, deletions: s.deletions, removals: s.removals, severities: s.severities}
+	return &Snapshot{files: s.files, index: s.index, unsaved: s.unsaved, deletions: s.deletions, removals: s.removals, severities: s.severities}
 }
 
 // Diagnostic is a problem, placed in its file.
@@ -97,12 +99,13 @@ func sortedByName[T any](items []T, name func(T) string, tie func(a, b T) int) [
 }
 
 // sites returns the steps posted under a key, by path.
-func (s *Snapshot) sites(kind indexKind, value string) []Site {
+func (s *Snapshot) sites(kind indexKind, value string) []Site { return s.appendSites(nil, kind, value) }
+
+func (s *Snapshot) appendSites(sites []Site, kind indexKind, value string) []Site {
 	key := indexKey{value, kind}
-	var sites []Site
 	paths := s.index.get(key)
-	if kind == mayUse {
-		paths = slices.Concat(paths, s.index.get(unsavedGaps))
+	if kind == mayUse && len(s.unsaved) > 0 {
+		paths = slices.Concat(paths, s.unsaved)
 		slices.Sort(paths)
 	}
 	for _, path := range paths {
@@ -199,6 +202,12 @@ func (l *linker) link(old *Snapshot, changed []*File, removed []string, settings
 		replaced = append(replaced, replacement{old.File(file.Path), file})
 		next.files.set(file.Path, file)
 		recheck = append(recheck, file.Path)
+	}
+	next.unsaved = slices.DeleteFunc(slices.Clone(old.unsaved), func(path string) bool { return next.File(path) != old.File(path) })
+	for _, file := range changed {
+		if file.unsaved {
+			next.unsaved = append(next.unsaved, file.Path)
+		}
 	}
 	next.severities = next.whileStale(settings.Severity)
 	next.index = old.index.with(replaced)

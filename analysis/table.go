@@ -17,18 +17,20 @@ type table[K comparable, V any] struct {
 const shardCount, branchShards = 2048, 32
 
 type branch[K comparable, V any] struct {
-	shards [branchShards]*shard[K, V]
+	shards [branchShards]shard[K, V]
 	owner  *byte
 }
 
-// shard is searched by its keys' hashes. A Go map would hash each again, and take ten times the room for a key or two.
+// shard is a hash table with linear probing, so that a look-up mostly takes one trip to memory. A Go map
+// would hash each key again, and take ten times the room for a key or two. Unless it has no slots, one is free.
 type shard[K comparable, V any] struct {
-	hashes  []uint32
-	entries []tableEntry[K, V]
-	owner   *byte
+	slots []slot[K, V]
+	count int
+	owner *byte
 }
 
-type tableEntry[K comparable, V any] struct {
+type slot[K comparable, V any] struct {
+	hash  uint32 // 0 if it is free
 	key   K
 	value V
 }
@@ -37,42 +39,35 @@ var tableSeed = maphash.MakeSeed()
 
 func locate[K comparable](key K) (shard uint, hash uint32) {
 	sum := maphash.Comparable(tableSeed, key)
-	return uint(sum % shardCount), uint32(sum >> 32)
+	return uint(sum % shardCount), uint32(sum>>32) | 1
 }
 
-// shard returns nil for one that was never written.
-func (t *table[K, V]) shard(i uint) *shard[K, V] {
-	if b := t.branches[i/branchShards]; b != nil {
-		return b.shards[i%branchShards]
+func (t *table[K, V]) slots(shard uint) []slot[K, V] {
+	if b := t.branches[shard/branchShards]; b != nil {
+		return b.shards[shard%branchShards].slots
 	}
 	return nil
 }
 
-func (s *shard[K, V]) content() []tableEntry[K, V] {
-	if s == nil {
-		return nil
-	}
-	return s.entries
-}
+// home returns the first slot that a hash is sought in.
+func home(hash uint32, slots int) int { return int(uint64(hash) * uint64(slots) >> 32) }
 
-// find returns -1 for a key that is not there.
-func (s *shard[K, V]) find(key K, hash uint32) int {
-	if s == nil {
-		return -1
-	}
-	for i, other := range s.hashes {
-		if other == hash && s.entries[i].key == key {
+// probe returns the slot of a key, or else the free one that it would get.
+func probe[K comparable, V any](slots []slot[K, V], key K, hash uint32) int {
+	for i := home(hash, len(slots)); ; i++ {
+		if i == len(slots) {
+			i = 0
+		}
+		if at := &slots[i]; at.hash == 0 || at.hash == hash && at.key == key {
 			return i
 		}
 	}
-	return -1
 }
 
 func (t *table[K, V]) get(key K) (value V) {
 	place, hash := locate(key)
-	s := t.shard(place)
-	if i := s.find(key, hash); i >= 0 {
-		return s.entries[i].value
+	if slots := t.slots(place); slots != nil {
+		value = slots[probe(slots, key, hash)].value
 	}
 	return value
 }
@@ -87,46 +82,70 @@ func (t *table[K, V]) writable(i uint) *shard[K, V] {
 	} else if (*stem).owner != t.owner {
 		*stem = &branch[K, V]{(*stem).shards, t.owner}
 	}
-	slot := &(*stem).shards[i%branchShards]
-	if *slot == nil {
-		*slot = &shard[K, V]{owner: t.owner}
-	} else if (*slot).owner != t.owner {
-		*slot = &shard[K, V]{slices.Clone((*slot).hashes), slices.Clone((*slot).entries), t.owner}
+	s := &(*stem).shards[i%branchShards]
+	if s.owner != t.owner {
+		s.slots, s.owner = slices.Clone(s.slots), t.owner
 	}
-	return *slot
+	return s
 }
 
 // at returns where a key's value is kept, until the next change. A new key has the zero value.
 func (t *table[K, V]) at(key K) *V {
 	place, hash := locate(key)
 	s := t.writable(place)
-	i := s.find(key, hash)
-	if i < 0 {
-		i, s.hashes, s.entries = len(s.hashes), append(s.hashes, hash), append(s.entries, tableEntry[K, V]{key: key})
+	if 4*(s.count+1) > 3*len(s.slots) {
+		s.grow()
 	}
-	return &s.entries[i].value
+	at := &s.slots[probe(s.slots, key, hash)]
+	if at.hash == 0 {
+		at.hash, at.key, s.count = hash, key, s.count+1
+	}
+	return &at.value
+}
+
+func (s *shard[K, V]) grow() {
+	old := s.slots
+	s.slots = make([]slot[K, V], max(2, 2*len(old)))
+	for _, moved := range old {
+		if moved.hash != 0 {
+			s.slots[probe(s.slots, moved.key, moved.hash)] = moved
+		}
+	}
 }
 
 func (t *table[K, V]) set(key K, value V) { *t.at(key) = value }
 
 func (t *table[K, V]) delete(key K) {
 	place, hash := locate(key)
-	if i := t.shard(place).find(key, hash); i >= 0 {
-		s := t.writable(place)
-		s.hashes, s.entries = slices.Delete(s.hashes, i, i+1), slices.Delete(s.entries, i, i+1)
+	if slots := t.slots(place); slots == nil || slots[probe(slots, key, hash)].hash == 0 {
+		return
 	}
+	s := t.writable(place)
+	i := probe(s.slots, key, hash)
+	s.slots[i], s.count = slot[K, V]{}, s.count-1
+	// Those that follow may have been put past it.
+	for i = (i + 1) % len(s.slots); s.slots[i].hash != 0; i = (i + 1) % len(s.slots) {
+		moved := s.slots[i]
+		s.slots[i] = slot[K, V]{}
+		s.slots[probe(s.slots, moved.key, moved.hash)] = moved
+	}
+}
+
+// sameSlots reports whether two copies still share a shard.
+func sameSlots[K comparable, V any](a, b []slot[K, V]) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0])
 }
 
 // keysNotShared yields, perhaps twice, every key whose value may differ in other.
 func (t *table[K, V]) keysNotShared(other *table[K, V]) iter.Seq[K] {
 	return func(yield func(K) bool) {
 		for i := range uint(shardCount) {
-			mine, theirs := t.shard(i), other.shard(i)
-			if mine == theirs {
+			mine, theirs := t.slots(i), other.slots(i)
+			if sameSlots(mine, theirs) {
 				continue
 			}
-			for _, entry := range slices.Concat(mine.content(), theirs.content()) {
-				if !yield(entry.key) {
+			for _, at := range slices.Concat(mine, theirs) {
+				if at.hash != 0 && !yield(at.key) {
 					return
 				}
 			}
@@ -137,8 +156,8 @@ func (t *table[K, V]) keysNotShared(other *table[K, V]) iter.Seq[K] {
 func (t *table[K, V]) all() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		for i := range uint(shardCount) {
-			for _, entry := range t.shard(i).content() {
-				if !yield(entry.key, entry.value) {
+			for _, at := range t.slots(i) {
+				if at.hash != 0 && !yield(at.key, at.value) {
 					return
 				}
 			}

@@ -24,25 +24,38 @@ func (h Holding[N]) Blockers(target N) []N {
 // held it, and what it reaches but keeps. Artifacts that hold each other keep each other.
 func (h Holding[N]) Cascade(targets []N) (deleted, kept []N) {
 	const gone = -1
-	waiting := make(map[N]int, len(targets))
+	size := len(targets)
 	for _, target := range targets {
-		waiting[target] = gone
+		size += len(h.Contents(target))
 	}
-	deleted = slices.Clone(targets)
+	// waiting has, for each that is reached, how many of its holders are left.
+	reached, waiting, places := make([]N, 0, size), make([]int32, 0, size), make(map[N]int32, size)
+	reach := func(n N, holders int) int32 {
+		place := int32(len(reached))
+		places[n], reached, waiting = place, append(reached, n), append(waiting, int32(holders))
+		return place
+	}
+	for _, target := range targets {
+		reach(target, gone)
+	}
+	deleted = append(make([]N, 0, size), targets...)
 	for i := 0; i < len(deleted); i++ {
 		for _, content := range h.Contents(deleted[i]) {
-			holders, reached := waiting[content]
-			if holders == gone {
+			place, known := places[content]
+			if !known {
+				place = reach(content, len(h.Blockers(content)))
+			} else if waiting[place] == gone {
 				continue
 			}
-			if !reached {
-				holders, kept = len(h.Blockers(content)), append(kept, content)
+			if waiting[place]--; waiting[place] == 0 && (h.Release == nil || h.Release(content)) {
+				waiting[place], deleted = gone, append(deleted, content)
 			}
-			if holders--; holders == 0 && (h.Release == nil || h.Release(content)) {
-				holders, deleted = gone, append(deleted, content)
-			}
-			waiting[content] = holders
 		}
 	}
-	return deleted, slices.DeleteFunc(kept, func(n N) bool { return waiting[n] == gone })
+	for place, n := range reached {
+		if waiting[place] != gone {
+			kept = append(kept, n)
+		}
+	}
+	return deleted, kept
 }

@@ -32,16 +32,21 @@ var (
 // ParseURN reads any of the three generations of URN. A #fragment is left out.
 func ParseURN(text string) (URN, bool) {
 	text, _, _ = strings.Cut(text, "#")
-	if !strings.HasPrefix(text, URNPrefix) || strings.ContainsFunc(text, unicode.IsControl) {
+	if !strings.HasPrefix(text, URNPrefix) {
 		return URN{}, false
 	}
-	segments := make([]string, 0, 10)
-	for segment := range strings.SplitSeq(text, ":") {
-		if segments = append(segments, segment); segment == "" || len(segments) > 9 {
+	segments, start, printable := make([]string, 0, 9), 0, true
+	for i := 0; i <= len(text); i++ {
+		if i < len(text) && text[i] != ':' {
+			printable = printable && text[i]-' ' <= '~'-' '
+			continue
+		}
+		if i == start || len(segments) == cap(segments) {
 			return URN{}, false
 		}
+		segments, start = append(segments, text[start:i]), i+1
 	}
-	if len(segments) < 7 {
+	if len(segments) < 7 || !printable && strings.ContainsFunc(text, unicode.IsControl) {
 		return URN{}, false
 	}
 	parsed, last := URN{Logical: text, Kind: segments[4], Name: segments[6]}, segments[len(segments)-1]

@@ -49,13 +49,16 @@ func pinned(reference string) bool {
 	return urn.Pinned()
 }
 
-// writeArtifacts keeps one row for each logical URN, which describes its current version.
-func (r *revision) writeArtifacts() {
+// currentArtifacts returns the current version of each logical URN.
+func (r *revision) currentArtifacts() []keyed[*asset] {
 	defined := slices.DeleteFunc(slices.Clone(r.assets), func(a *asset) bool { return a.Name.Space != facts.URN || !a.Defined() })
-	current := foremost(defined, func(a *asset) string { return a.artifactID }, func(a, b *asset) bool {
+	return foremost(defined, func(a *asset) string { return a.artifactID }, func(a, b *asset) bool {
 		order := graph.CompareVersions(a.Version, b.Version)
 		return order > 0 || order == 0 && a.ID < b.ID
 	})
+}
+
+func (r *revision) writeArtifacts(current []keyed[*asset]) {
 	var (
 		id        string
 		createdAt time.Time

@@ -13,7 +13,9 @@ import (
 // asset is an entity under the identity that the store gives it: its final name.
 type asset struct {
 	*analysis.Entity
-	id, database, name, job, metadata string
+	id, database, name, job string
+	// metadata is empty until it is needed.
+	metadata string
 	// digest covers every name of it that the rows of a file can hold.
 	digest string
 	// An artifact has these.
@@ -23,7 +25,7 @@ type asset struct {
 
 func (r *revision) newAsset(id columns.AssetID) asset {
 	a := asset{Entity: r.snapshot.Entity(id)}
-	a.name, a.database = r.snapshot.Name(columns.ID{Asset: id}), a.Database()
+	a.name, a.database = r.snapshot.NameOf(a.Entity), a.Database()
 	if a.id = hash(r.workspace, a.database, a.name); a.Name.Space == facts.Temporary && a.Defined() {
 		a.job = a.Definition.File.Path
 		a.id = hash(r.workspace, a.database, a.name, string(a.Kind), a.job)
@@ -32,7 +34,7 @@ func (r *revision) newAsset(id columns.AssetID) asset {
 		a.artifactID, a.note = hash(r.workspace, "artifact", a.name), r.snapshot.Note(columns.ID{Asset: id})
 		a.versionID = hash(a.artifactID, a.Version, string(id))
 	}
-	parts := []string{a.id, a.Version}
+	parts := append(make([]string, 0, 16), a.id, a.Version)
 	for _, list := range [][]facts.Column{a.Columns, a.Former} {
 		for _, column := range list {
 			if string(column.Key) != column.Name {
@@ -43,8 +45,6 @@ func (r *revision) newAsset(id columns.AssetID) asset {
 	a.digest = fingerprint(parts...)
 	if old := r.last.defined[id]; old != nil && a.describedLike(old) {
 		a.metadata = old.metadata
-	} else if a.Name.Space != facts.Part {
-		a.metadata = a.describe()
 	}
 	return a
 }
@@ -81,9 +81,20 @@ func foremost(assets []*asset, keyOf func(*asset) string, beats func(a, b *asset
 	return best
 }
 
-func (r *revision) writeAssets() {
-	listed := slices.DeleteFunc(slices.Clone(r.assets), func(a *asset) bool { return a.Name.Space == facts.Part })
-	written, doomed := r.differingAssets(foremost(listed, func(a *asset) string { return a.id }, (*asset).outranks))
+// listedAssets returns those that have a row in assets, described.
+func (r *revision) listedAssets() []keyed[*asset] {
+	whole := slices.DeleteFunc(slices.Clone(r.assets), func(a *asset) bool { return a.Name.Space == facts.Part })
+	listed := foremost(whole, func(a *asset) string { return a.id }, (*asset).outranks)
+	analysis.Parallel(len(listed), func(i int) {
+		if a := listed[i].item; a.metadata == "" {
+			a.metadata = a.describe()
+		}
+	})
+	return listed
+}
+
+func (r *revision) writeAssets(listed []keyed[*asset]) {
+	written, doomed := r.differingAssets(listed)
 	delta := r.watchAssets(written, doomed)
 	r.deleteWhere("assets", "asset_id", doomed)
 	addEach(&r.writer, written, func(out *rows, entry keyed[*asset]) {

@@ -50,17 +50,7 @@ func (s *Store) replace(ctx context.Context, root string, saved *analysis.Snapsh
 	// Opening the store keeps only one core busy.
 	files := sync.OnceValue(func() []*source { return s.summarise(root, saved.Files()) })
 	var summarising sync.WaitGroup
-	summarising.Go(func() {
-		files := files()
-		if _, remembered := s.memories.Load(root); remembered {
-			return
-		}
-		analysis.Parallel(len(files), func(i int) {
-			for _, id := range files[i].subjects {
-				saved.Entity(id) // the snapshot keeps it
-			}
-		})
-	})
+	summarising.Go(func() { files() })
 	defer summarising.Wait()
 	err = s.batch(ctx, ctx, readWrite, func(connection *sql.Conn) error {
 		// Runs are ordered by their times, so the time is taken under the lock.
@@ -106,14 +96,13 @@ func (r *revision) write(files []*source) {
 	if len(changed)+len(stale) > 0 {
 		edges := r.watchEdges(changed, stale)
 		r.deleteFacts(stale)
-		addEach(&r.writer, changed, func(out *rows, file *source) {
-			r.writeSource(out, file)
-			r.writeFacts(out, file)
-		})
+		// DuckDB takes rows on one core at a time, which leaves room to get the next tables ready.
+		var assets, artifacts []keyed[*asset]
+		analysis.Together(func() { r.writeFiles(changed) }, func() { assets, artifacts = r.listedAssets(), r.currentArtifacts() })
 		r.settleColumns()
-		r.writeAssets()
+		r.writeAssets(assets)
 		r.writeAliases(files)
-		r.writeArtifacts()
+		r.writeArtifacts(artifacts)
 		r.change.Previous, r.change.Edges = r.previous.id, edges()
 		r.writeRun(changed, len(files))
 		r.next.run = r.run
@@ -121,6 +110,13 @@ func (r *revision) write(files []*source) {
 		r.exec(`UPDATE column_analysis SET parser_version = $2 WHERE workspace_id = $1`, r.store.ParserVersion)
 	}
 	r.writeCache(files, outgrown)
+}
+
+func (r *revision) writeFiles(files []*source) {
+	addEach(&r.writer, files, func(out *rows, file *source) {
+		r.writeSource(out, file)
+		r.writeFacts(out, file)
+	})
 }
 
 // compare returns the files to write, the IDs of those whose rows must go, and the versions whose cache keys files no longer have.

@@ -33,8 +33,8 @@ func (r *revision) match(files []*source) (gone map[string]*storedFile) {
 		gone = r.storedFiles()
 	}
 	r.columns = newColumnSet(len(gone) == 0)
+	analysis.Parallel(len(files), func(i int) { files[i].id = hash(r.workspace, files[i].Path) })
 	for _, file := range files {
-		file.id = hash(r.workspace, file.Path)
 		file.stored = gone[file.id]
 		delete(gone, file.id)
 	}

@@ -3,21 +3,14 @@ package disk
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"forge-lsp/analysis"
 	"forge-lsp/analysis/config"
@@ -88,7 +81,8 @@ func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, er
 		return nil, err
 	}
 	stamps, inputs := make([]stamp, len(paths)), make([]*analysis.Input, len(paths))
-	absolute := func(i int) string { return filepath.Join(s.Root, filepath.FromSlash(paths[i])) }
+	root := strings.TrimSuffix(filepath.Clean(s.Root), string(filepath.Separator)) + string(filepath.Separator)
+	absolute := func(i int) string { return root + filepath.FromSlash(paths[i]) }
 	analysis.Parallel(len(paths), func(i int) {
 		// It may have vanished or been replaced since the walk.
 		if info, err := os.Lstat(absolute(i)); err == nil && info.Mode().IsRegular() {
@@ -194,63 +188,6 @@ func (s *Scanner) WouldRead(file string) bool {
 		}
 	}
 	return s.Claims(file) && s.config.Admits(file)
-}
-
-func readIfRegular(file string) *analysis.Input {
-	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
-		return read(file, info.Size())
-	}
-	return nil
-}
-
-var readBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// read returns nil if the file is gone.
-func read(file string, size int64) *analysis.Input {
-	if size > MaxFileBytes {
-		return &analysis.Input{Problem: fmt.Sprintf("it is larger than %d MiB", MaxFileBytes>>20)}
-	}
-	buffer := readBuffers.Get().(*[]byte)
-	defer readBuffers.Put(buffer)
-	*buffer = slices.Grow((*buffer)[:0], int(size)+1)
-	data, err := readSized(file, (*buffer)[:size+1])
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return &analysis.Input{Problem: failure.Err.Error()}
-	}
-	return Decode(data)
-}
-
-// readSized is os.ReadFile with half the system calls, for a file that should be one byte shorter than data.
-func readSized(name string, data []byte) ([]byte, error) {
-	// The flag also keeps a pipe that has taken the file's place from holding up the scan.
-	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	count, _ := file.Read(data) // a fault shows again below
-	if count > 0 && count == len(data)-1 {
-		return data[:count], nil
-	}
-	rest, err := io.ReadAll(file)
-	return append(data[:count], rest...), err
-}
-
-// Decode turns a file's bytes into text.
-func Decode(data []byte) *analysis.Input {
-	raw := string(data)
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), raw)
-	switch {
-	case err != nil:
-		return &analysis.Input{Problem: err.Error()}
-	case text == raw:
-		return &analysis.Input{Text: raw}
-	default:
-		return &analysis.Input{Text: text, Raw: raw}
-	}
 }
 
 // Relative returns file's path within root, with slashes, and whether it is within it.

@@ -53,7 +53,7 @@ func indexCommand() *cobra.Command {
 				counts.Parsed++
 			}
 		}
-		for _, entity := range w.Entities() {
+		for _, entity := range w.UnsortedEntities() {
 			if entity.Defined() && entity.Owner == "" {
 				counts.Assets++
 			}

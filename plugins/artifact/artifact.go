@@ -130,7 +130,7 @@ func (u *unit) newModel(file string, a *artifact) *model {
 }
 
 func (m *model) declarations(file string) []plugin.Declaration {
-	names := []facts.Name{m.asset.Name}
+	names := append(make([]facts.Name, 0, 4), m.asset.Name)
 	if m == m.file.models[0] {
 		names = append(names, fileName(file))
 	}

@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"forge-lsp/analysis/facts"
@@ -12,12 +13,12 @@ import (
 type reference struct {
 	graph.Edge
 	Span facts.Span
-	// Repeat marks a target that an Element has named before: it is a use, but no second edge.
-	Repeat bool `json:",omitzero"`
-	// Member is, for "#/$defs/key", one more than the target's index in the same file.
-	Member int `json:",omitzero"`
 	// Titled is the kind of artifact that To may be the package name of.
 	Titled string `json:",omitzero"`
+	// Member is, for "#/$defs/key", one more than the target's index in the same file.
+	Member int32 `json:",omitzero"`
+	// Repeat marks a target that an Element has named before: it is a use, but no second edge.
+	Repeat bool `json:",omitzero"`
 	// File means that To is a path, relative to the document. That makes a dependency, but no edge.
 	File bool `json:",omitzero"`
 	// Remote means that the target is not expected to be in the workspace.
@@ -90,7 +91,7 @@ func splitSchema(content *value, root artifact) []artifact {
 		artifacts, bodies = append(artifacts, member), append(bodies, entry)
 	}
 	for i, body := range bodies {
-		walk := schemaWalk{element: &artifacts[i], members: members, seen: map[graph.Edge]bool{}, counts: map[graph.EdgeType]int{}}
+		found := make([]*value, 0, 32)
 		artifacts[i].Shape = readShape(body)
 		for _, child := range body.each('{') {
 			if child.key == "definitions" || child.key == "$defs" && i > 0 {
@@ -100,50 +101,46 @@ func splitSchema(content *value, root artifact) []artifact {
 			}
 			// A DataStructure's root $ref only picks its entry member.
 			if i > 0 || child.key != "$defs" && (child.key != "$ref" || root.Kind != kindDataStructure) {
-				walk.keyword(child)
+				found = child.appendReferences(found)
 			}
 		}
+		artifacts[i].referFromSchema(found, members)
 	}
 	return artifacts
 }
 
-// schemaWalk finds the references of one Element, at any depth.
-type schemaWalk struct {
-	element *artifact
-	members map[string]int
-	seen    map[graph.Edge]bool
-	counts  map[graph.EdgeType]int
-}
-
-func (w *schemaWalk) keyword(v *value) {
-	switch v.key {
-	case "$ref":
-		w.add(v, graph.SchemaRef)
-	case "x-core-ref":
-		w.add(v.get("type"), graph.AssociationRef)
+// appendReferences appends each $ref and x-core-ref within a schema's keyword, at any depth.
+func (v *value) appendReferences(found []*value) []*value {
+	if v.key == "$ref" || v.key == "x-core-ref" {
+		found = append(found, v)
 	}
 	for _, child := range v.children {
-		w.keyword(child)
+		found = child.appendReferences(found)
 	}
+	return found
 }
 
-func (w *schemaWalk) add(target *value, edgeType graph.EdgeType) {
-	found := reference{Type: edgeType, To: target.string()}
-	if key, local := strings.CutPrefix(found.To, "#/$defs/"); local && edgeType == graph.SchemaRef && !strings.Contains(key, "/") {
-		if index, known := w.members[unescapePointer(key)]; known {
-			found.Member = index + 1
+// referFromSchema adds the references that some keywords make. members has the places of the file's $defs.
+func (a *artifact) referFromSchema(keywords []*value, members map[string]int) {
+	schemas, associations := map[string]bool{}, map[string]bool{}
+	a.References = slices.Grow(a.References, len(keywords))
+	for _, target := range keywords {
+		found, named := reference{Type: graph.SchemaRef}, schemas
+		if target.key != "$ref" {
+			target, found.Type, named = target.get("type"), graph.AssociationRef, associations
+		}
+		found.To = target.string()
+		if key, local := strings.CutPrefix(found.To, "#/$defs/"); local && found.Type == graph.SchemaRef && !strings.Contains(key, "/") {
+			if index, known := members[unescapePointer(key)]; known {
+				found.Member = int32(index + 1)
+			}
+		}
+		malformed := found.Type == graph.AssociationRef && found.To != "" && !strings.HasPrefix(found.To, graph.URNPrefix)
+		if found.Member != 0 || isReference(found.To) || malformed {
+			found.Span, found.Order, found.Repeat = target.span, len(named), named[found.To]
+			named[found.To], a.References = true, append(a.References, found)
+		} else if found.Type == graph.SchemaRef && target.is('"') {
+			a.referToFile(found.To, target.span)
 		}
 	}
-	malformed := edgeType == graph.AssociationRef && found.To != "" && !strings.HasPrefix(found.To, graph.URNPrefix)
-	if found.Member == 0 && !isReference(found.To) && !malformed {
-		if edgeType == graph.SchemaRef && target.is('"') {
-			w.element.referToFile(found.To, target.span)
-		}
-		return
-	}
-	found.Repeat, w.seen[found.Edge] = w.seen[found.Edge], true
-	if found.Span, found.Order = target.span, w.counts[edgeType]; !found.Repeat {
-		w.counts[edgeType]++
-	}
-	w.element.References = append(w.element.References, found)
 }

@@ -102,7 +102,7 @@ func (p *jsonParser) parse(text string) (root *value, failure *problem) {
 	p.reader.Reset(text)
 	decoder := &p.decoder
 	decoder.Reset(&p.reader, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	open := make([]*value, 0, 16)
+	open, plain := make([]*value, 0, 16), !strings.Contains(text, `\`) && utf8.ValidString(text)
 	var key *value
 	for {
 		before := int(decoder.InputOffset())
@@ -121,12 +121,16 @@ func (p *jsonParser) parse(text string) (root *value, failure *problem) {
 			open[len(open)-1].end, open = int32(end), open[:len(open)-1]
 			continue
 		}
-		v := p.newValue(kind, facts.Span{Start: int32(end - len(strings.TrimLeft(text[before:end], " \t\r\n,:"))), End: int32(end)})
+		start := before
+		for text[start] <= ' ' || text[start] == ',' || text[start] == ':' {
+			start++
+		}
+		v := p.newValue(kind, facts.Span{Start: int32(start), End: int32(end)})
 		if kind == '"' {
 			v.span.Start++
 			v.span.End--
 			// Most strings mean what they spell, and need no copy.
-			if v.text = v.span.Of(text); strings.Contains(v.text, `\`) || !utf8.ValidString(v.text) {
+			if v.text = v.span.Of(text); !plain && (strings.Contains(v.text, `\`) || !utf8.ValidString(v.text)) {
 				v.text = token.String()
 			}
 		}

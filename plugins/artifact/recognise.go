@@ -155,8 +155,8 @@ func readJSONFile(path, text string) *document {
 	case main.Kind == "":
 		return nil
 	case content.is('"'):
-		found.Problem = embeddedXSD(content, text, &main, failure)
 		found.Artifacts = []artifact{main}
+		found.Problem = embeddedXSD(content, text, &found.Artifacts[0], failure)
 	default:
 		found.Artifacts = extract(content, main)
 	}
