@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 
 	"forge-lsp/analysis/config"
@@ -24,26 +25,35 @@ type placement struct {
 	layout   string
 }
 
+// roster is all the files, by path.
+type roster []*member
+
+func (r roster) place(path string) int {
+	return sort.Search(len(r), func(i int) bool { return r[i].Path >= path })
+}
+
 // plan gives each file a database and a sequence: its history's, or its script's.
 func (u *update) plan() {
-	paths := sortedKeys(u.files)
-	placements, order := u.placements(paths)
+	files := roster(sortedByName(slices.AppendSeq(make([]*member, 0, len(u.files)), maps.Values(u.files)), func(m *member) string { return m.Path }, nil))
+	placements, order := u.placements(files)
 
 	previous := u.histories
 	u.histories = map[string]*sequence{}
-	scripts := make(map[string]*sequence, len(paths))
-	for _, name := range paths {
-		wanted, file := placements[name], u.files[name]
-		s := scripts[wanted.script]
+	scripts := make([]*sequence, len(files)) // by their outermost files
+	for i, file := range files {
+		wanted := placements[i]
+		var s *sequence
 		if wanted.script == "" {
 			s = cmp.Or(u.histories[wanted.database], previous[wanted.database], &sequence{database: wanted.database, history: true})
 			u.histories[wanted.database] = s
-		} else if s == nil {
-			root := u.files[wanted.script]
-			if s = root.sequence; s == nil || s.script != wanted.script || s.database != wanted.database {
-				s = &sequence{database: wanted.database, script: wanted.script}
+		} else {
+			if wanted.script != file.Path {
+				i = files.place(wanted.script)
 			}
-			scripts[wanted.script], s.roots = s, []*member{root}
+			if scripts[i] == nil {
+				scripts[i] = scriptOf(files[i], wanted.database)
+			}
+			s = scripts[i]
 		}
 		if file.sequence != s || file.placement != wanted {
 			u.unplace(file)
@@ -51,32 +61,38 @@ func (u *update) plan() {
 		}
 	}
 	for database, s := range u.histories {
-		roots := make([]*member, len(order[database]))
-		for i, name := range order[database] {
-			roots[i] = u.files[name]
-		}
-		if !slices.Equal(s.roots, roots) {
-			s.roots = roots
+		if !slices.Equal(s.roots, order[database]) {
+			s.roots = order[database]
 			u.invalidate(s)
 		}
 	}
 }
 
+// scriptOf returns the sequence that has a file as its outermost, which is a new one if the file had another place.
+func scriptOf(root *member, database string) *sequence {
+	s := root.sequence
+	if s == nil || s.script != root.Path || s.database != database {
+		s = &sequence{database: database, script: root.Path}
+	}
+	s.roots = []*member{root}
+	return s
+}
+
 // placements combines the plugins' plans with the settings. It also returns the files that each database replays.
-func (u *update) placements(paths []string) (map[string]placement, map[string][]string) {
-	placed, order := make(map[string]placement, len(paths)), map[string][]string{}
+func (u *update) placements(files roster) ([]placement, map[string][]*member) {
+	placed, taken, order := make([]placement, len(files)), make([]bool, len(files)), map[string][]*member{}
 	replay := func(name, database, layout string) {
-		if _, taken := placed[name]; !taken {
-			placed[name], order[database] = placement{database: database, layout: layout}, append(order[database], name)
+		if i := files.place(name); !taken[i] {
+			placed[i], taken[i], order[database] = placement{database: database, layout: layout}, true, append(order[database], files[i])
 		}
 	}
 	fallback := config.Database{Name: DefaultDatabase, Order: u.config.Order}
 	databaseOf := func(name string) *config.Database { return cmp.Or(u.config.DatabaseOf(name), &fallback) }
 
 	var listed []string
-	for _, name := range paths {
-		if databaseOf(name).Order.Index(name) >= 0 && !u.files[name].Guest {
-			listed = append(listed, name)
+	for _, file := range files {
+		if databaseOf(file.Path).Order.Index(file.Path) >= 0 && !file.Guest {
+			listed = append(listed, file.Path)
 		}
 	}
 	slices.SortStableFunc(listed, func(a, b string) int {
@@ -86,7 +102,7 @@ func (u *update) placements(paths []string) (map[string]placement, map[string][]
 		replay(name, databaseOf(name).Name, "the order in "+config.FileName)
 	}
 
-	plan := u.pluginPlans(paths)
+	plan := u.pluginPlans(files)
 	inferred := slices.DeleteFunc(slices.Clone(plan.Histories), func(h plugin.History) bool {
 		return databaseOf(h.Files[0]) != &fallback || fallback.Order != nil
 	})
@@ -106,14 +122,15 @@ func (u *update) placements(paths []string) (map[string]placement, map[string][]
 		}
 	}
 
-	var settle func(name string) placement
-	settle = func(name string) placement {
-		if known, taken := placed[name]; taken {
-			return known
+	var settle func(i int) placement
+	settle = func(i int) placement {
+		if taken[i] {
+			return placed[i]
 		}
+		name := files[i].Path
 		found := placement{database: databaseOf(name).Name, script: name}
 		if includer, included := plan.Included[name]; included {
-			found = settle(includer.Path)
+			found = settle(files.place(includer.Path))
 			found.includer = includer
 		} else if databaseOf(name) == &fallback {
 			best := -1
@@ -123,22 +140,20 @@ func (u *update) placements(paths []string) (map[string]placement, map[string][]
 				}
 			}
 		}
-		placed[name] = found
+		placed[i], taken[i] = found, true
 		return found
 	}
-	for _, name := range paths {
-		found := settle(name)
-		found.setting = plan.Settings[name]
-		placed[name] = found
+	for i, file := range files {
+		settle(i)
+		placed[i].setting = plan.Settings[file.Path]
 	}
 	return placed, order
 }
 
-func (u *update) pluginPlans(paths []string) plugin.Plan {
-	files, counts := make([]*member, len(paths)), map[plugin.Plugin]int{}
-	for i, name := range paths {
-		files[i] = u.files[name]
-		counts[files[i].Plugin]++
+func (u *update) pluginPlans(files roster) plugin.Plan {
+	counts := map[plugin.Plugin]int{}
+	for _, file := range files {
+		counts[file.Plugin]++
 	}
 	all := plugin.Plan{Settings: map[string]plugin.Setting{}, Included: map[string]plugin.Includer{}}
 	for _, owner := range u.plugins {

@@ -114,7 +114,7 @@ func (s *shape) each(prefix string, visit func(f *field, prefix string)) {
 	}
 	for _, f := range s.Fields {
 		visit(f, prefix)
-		if f.Shape != nil {
+		if f.Shape != nil && len(f.Shape.Fields)+len(f.Shape.Parents)+len(f.Shape.Variants) > 0 {
 			f.Shape.each(prefix+f.Name+".", visit)
 		}
 	}
