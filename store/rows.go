@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -34,12 +35,23 @@ func (r *rows) addShared(table string, values ...any) {
 
 func (r *rows) table(name string, width int) *cells {
 	for _, known := range r.tables {
+		if known.table == "" {
+			known.table, known.width = name, width
+		}
 		if known.table == name {
 			return known
 		}
 	}
 	r.tables = append(r.tables, &cells{table: name, width: width})
 	return r.tables[len(r.tables)-1]
+}
+
+// reuse keeps the memory of rows that are sent, for other tables.
+func (r *rows) reuse(workspace string) {
+	r.workspace = workspace
+	for _, table := range r.tables {
+		table.table = ""
+	}
 }
 
 func (r *rows) room() (bytes int) {
@@ -49,21 +61,33 @@ func (r *rows) room() (bytes int) {
 	return bytes
 }
 
+func (r *rows) fullest() *cells {
+	return slices.MaxFunc(r.tables, func(a, b *cells) int { return a.room() - b.room() })
+}
+
 // send empties the rows into their tables. Other goroutines may do the same with theirs.
 func (r *rows) send(ctx context.Context, connection *sql.Conn) error {
 	for _, table := range r.tables {
-		if len(table.all) > 0 && ctx.Err() == nil {
-			if err := table.appendTo(connection); err != nil {
-				return fmt.Errorf("writing %s: %w", table.table, err)
-			}
-			table.all, table.bytes = table.all[:0], table.bytes[:0]
+		if err := table.send(ctx, connection); err != nil {
+			return err
 		}
 	}
 	return ctx.Err()
 }
 
+func (c *cells) send(ctx context.Context, connection *sql.Conn) error {
+	if len(c.all) == 0 || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err := c.appendTo(connection); err != nil {
+		return fmt.Errorf("writing %s: %w", c.table, err)
+	}
+	c.all, c.bytes = c.all[:0], c.bytes[:0]
+	return nil
+}
+
 const (
-	// sendBytes bounds the rows that one goroutine holds. An Appender would hold 204,800 of them, however large.
+	// sendBytes bounds the rows that one goroutine holds. Each batch has its cost, so only the fullest table is then sent.
 	sendBytes = 4 << 20
 	// More goroutines than this would only wait for the connection.
 	mostSenders = 4
@@ -71,9 +95,14 @@ const (
 
 // addEach makes the rows of each item on several cores, and sends them in batches.
 func addEach[T any](w *writer, items []T, write func(out *rows, item T)) {
-	if w.flush(); w.err != nil {
+	if len(items) == 0 {
 		return
 	}
+	// With more threads, DuckDB would first gather each batch apart, and then copy it.
+	if w.exec("SET threads = 1"); w.err != nil {
+		return
+	}
+	defer w.exec("RESET threads")
 	var (
 		taken   atomic.Int64
 		senders sync.WaitGroup
@@ -81,14 +110,17 @@ func addEach[T any](w *writer, items []T, write func(out *rows, item T)) {
 	)
 	for i := range min(mostSenders, runtime.GOMAXPROCS(0), len(items)) {
 		senders.Go(func() {
-			out := rows{workspace: w.workspace}
+			out := &w.senders[i]
+			out.reuse(w.workspace)
 			for more := true; more && errs[i] == nil; {
 				n := int(taken.Add(1))
 				if more = n <= len(items); more {
-					write(&out, items[n-1])
+					write(out, items[n-1])
 				}
-				if !more || out.room() >= sendBytes {
+				if !more {
 					errs[i] = out.send(w.ctx, w.connection)
+				} else if out.room() >= sendBytes {
+					errs[i] = out.fullest().send(w.ctx, w.connection)
 				}
 			}
 		})

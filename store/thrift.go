@@ -16,6 +16,8 @@ func (r *revision) economise(changed []*source) {
 	}
 	// Beyond the limit, DuckDB keeps the transaction's rows in a folder beside the database.
 	r.exec(fmt.Sprintf("SET memory_limit = '%dMiB'", 96+8*largest>>20))
+	// The commit then writes them straight into the file, which closing would do anyway, and not into the log first.
+	r.exec("SET checkpoint_threshold = '1KiB'; SET auto_checkpoint_skip_wal_threshold = 0")
 }
 
 func outOfMemory(err error) bool {

@@ -25,7 +25,9 @@ type writer struct {
 	rows
 	ctx        context.Context
 	connection *sql.Conn
-	err        error
+	// senders are the rows of the goroutines of addEach.
+	senders [mostSenders]rows
+	err     error
 }
 
 func newWriter(ctx context.Context, connection *sql.Conn) writer {

@@ -16,6 +16,8 @@ const (
 	// ampleHeap is the size past which the heap gets only leastRoom percent to grow in.
 	ampleHeap = 540 << 20
 	leastRoom = 20
+	// heapToStore is what index gets on top, for the rows of a large workspace.
+	heapToStore = 240 << 20
 	// heapPerByte is about what is allocated to analyse one byte of source.
 	heapPerByte = 50
 	// leastHeap is what the runtime takes a smaller heap to be.
@@ -23,8 +25,8 @@ const (
 )
 
 var (
-	expectedHeap, lastRoom atomic.Int64
-	pacing                 sync.Once
+	expectedHeap, extraHeap, lastRoom atomic.Int64
+	pacing                            sync.Once
 )
 
 // expectSources puts a command's collections off until the heap is as large as some sources are bound to make it.
@@ -63,7 +65,7 @@ func setHeapGoal() {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := max(int64(sample[0].Value.Uint64()), leastHeap)
-	goal := min(max(2*live, expectedHeap.Load()), ampleHeap)
+	goal := min(max(2*live, expectedHeap.Load()), ampleHeap+extraHeap.Load())
 	if room := max(100*(goal-live)/live, leastRoom); lastRoom.Swap(room) != room { // setting it stops the world
 		debug.SetGCPercent(int(room))
 	}
