@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"forge-lsp/analysis/facts"
-	"forge-lsp/analysis/plugin"
 	"forge-lsp/columns"
 )
 
@@ -210,56 +209,6 @@ func (s *Snapshot) subjectOf(site Site) *Entity {
 		return nil
 	}
 	return s.Entity(step.Symbols[step.Subject].ID.Asset)
-}
-
-// Counts reports whether a step says anything about the final state. A dropped
-// or replaced view does not, nor does the down part of a migration. A dropped
-// table's definition does, as does a script's helper view: rows may have been copied on before the drop.
-func (s *Snapshot) Counts(site Site) bool {
-	if site.File.History && site.Step().Until != 0 {
-		return false
-	}
-	subject := s.subjectOf(site)
-	if subject == nil || !subject.Defined() {
-		return true
-	}
-	return subject.Definition.sameStatement(site) && (!subject.leavesNothing() || !site.File.History && s.servesItsScript(subject))
-}
-
-// leavesNothing reports whether it is dropped with no trace of what it read.
-func (e *Entity) leavesNothing() bool {
-	return e.Gone && e.Kind != facts.Table && e.Definition.Step().Until == 0 && e.Name.Space != facts.Temporary
-}
-
-// servesItsScript reports whether a helper that a script makes and drops is read there in between, perhaps through others.
-func (s *Snapshot) servesItsScript(helper *Entity) bool {
-	reads := func(u use) bool { return u.File == helper.Definition.File && u.Access == facts.Read }
-	seen := map[*Entity]bool{helper: true}
-	for pending := []*Entity{helper}; len(pending) > 0; pending = pending[1:] {
-		for _, u := range s.uses(columns.ID{Asset: pending[0].ID}, reads) {
-			switch reader := s.subjectOf(u.Site); {
-			case u.broken() || u.Step().Phase == plugin.Late || reader != nil && reader.Defined() && !reader.Definition.sameStatement(u.Site):
-			case reader == nil || !reader.Defined() || !reader.leavesNothing():
-				return true
-			case !seen[reader]:
-				seen[reader], pending = true, append(pending, reader)
-			}
-		}
-	}
-	return false
-}
-
-// standing reports whether a step will run or be used again, so that taking
-// away what it uses breaks it. A past migration's own statements will not.
-func (s *Snapshot) standing(site Site) bool {
-	if !s.Counts(site) {
-		return false
-	}
-	if !site.File.History || site.Step().Repeats || site.Step().Phase == plugin.Late && site.Step().Subject != columns.NoSlot {
-		return true
-	}
-	subject := s.subjectOf(site)
-	return subject != nil && !subject.Gone && subject.Kind != facts.Table
 }
 
 // Name returns what users call a column, a marker or an asset.
