@@ -50,7 +50,7 @@ func (s *Store) putBlobs(ctx context.Context, blobs []blob) error {
 	return staged(folder+".tmp", func(staging string) error {
 		err := os.MkdirAll(folder, 0o700)
 		if err == nil && len(blobs) >= leastPack {
-			_, err = writePack(staging, folder, packing(blobs))
+			_, err = writePack(staging, folder, packing(ctx, blobs))
 			return errors.Join(err, syncFolder(s.Home))
 		}
 		unique := false

@@ -3,6 +3,8 @@ package store
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
+	"context"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -40,7 +42,7 @@ func writePack(staging, folder string, fill func(*zip.Writer) error) (name strin
 	return name, publish(filepath.Join(staging, name), filepath.Join(folder, name))
 }
 
-func packing(blobs []blob) func(*zip.Writer) error {
+func packing(ctx context.Context, blobs []blob) func(*zip.Writer) error {
 	return func(pack *zip.Writer) error {
 		var data []byte
 		for _, b := range blobs {
@@ -50,7 +52,7 @@ func packing(blobs []blob) func(*zip.Writer) error {
 			if err == nil {
 				_, err = entry.Write(data)
 			}
-			if err != nil {
+			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
 		}

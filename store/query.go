@@ -73,6 +73,18 @@ func confine(ctx context.Context, connection *sql.Conn, query string) error {
 	})
 }
 
+// infinities are what the driver makes of DuckDB's infinite dates and times: the largest count of each unit.
+var infinities = func() map[time.Time]string {
+	words := map[time.Time]string{}
+	for sign, word := range map[int64]string{1: "infinity", -1: "-infinity"} {
+		most, days := sign*math.MaxInt64, sign*math.MaxInt32
+		for _, at := range []time.Time{time.Unix(days*24*60*60, 0), time.Unix(most, 0), time.UnixMilli(most), time.UnixMicro(most), time.Unix(0, most)} {
+			words[at.UTC()] = word
+		}
+	}
+	return words
+}()
+
 // ofType tells apart the types for which the driver returns one and the same.
 func ofType(value any, name string) any {
 	switch value := value.(type) {
@@ -81,7 +93,7 @@ func ofType(value any, name string) any {
 			return duckdb.UUID(value)
 		}
 	case time.Time:
-		if layout, partial := map[string]string{"DATE": time.DateOnly, "TIME": "15:04:05.999999"}[name]; partial {
+		if layout, partial := map[string]string{"DATE": time.DateOnly, "TIME": "15:04:05.999999"}[name]; partial && infinities[value] == "" {
 			return value.Format(layout)
 		}
 	}
@@ -105,7 +117,9 @@ func plain(value any) any {
 		}
 		return text
 	case time.Time:
-		if value.Year() < 0 || value.Year() > 9999 { // as infinity is; JSON's times have four digits
+		if word := infinities[value]; word != "" {
+			return word
+		} else if value.Year() < 0 || value.Year() > 9999 { // JSON's times have four digits
 			return value.Format(time.RFC3339Nano)
 		}
 	case float32:
