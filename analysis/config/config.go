@@ -95,6 +95,14 @@ func (c *Config) Admits(path string) bool {
 	return path == FileName || (c.Include == nil || c.Include.Index(path) >= 0) && c.Exclude.Index(path) < 0
 }
 
+// MayAdmitWithin reports whether any file below a folder could be part of the workspace.
+func (c *Config) MayAdmitWithin(folder string) bool {
+	return c.Exclude.Index(folder+"/*") < 0 && (c.Include == nil || slices.ContainsFunc(c.Include, func(p Pattern) bool {
+		fixed, _ := doublestar.SplitPattern(p.glob + "/**")
+		return fixed == "." || strings.HasPrefix(fixed+"/", folder+"/") || strings.HasPrefix(folder+"/", fixed+"/")
+	}))
+}
+
 // DatabaseOf returns the first database that lists a file, or nil.
 func (c *Config) DatabaseOf(path string) *Database {
 	for i := range c.Databases {

@@ -3,6 +3,7 @@ package disk
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"forge-lsp/analysis"
@@ -35,7 +37,9 @@ type Scanner struct {
 	claims  analysis.Claims
 	stamps  map[string]stamp
 	folders []string
-	config  *config.Config
+	// unlisted holds the problem of each folder that cannot be listed, under a path that stands for its files.
+	unlisted map[string]string
+	config   *config.Config
 }
 
 type stamp struct {
@@ -44,11 +48,11 @@ type stamp struct {
 	mode     fs.FileMode
 	// owner changes when a project comes or goes, which makes the file new.
 	owner plugin.Plugin
-	// surplus means that the workspace has no room for it.
-	surplus bool
+	// problem is why it is not read.
+	problem string
 }
 
-// fit marks the largest files as surplus until the rest are within the limit, and returns the size of those.
+// fit leaves the largest files out until the rest are within the limit, and returns the size of those.
 func fit(stamps []stamp) (total int64) {
 	var counted []*stamp
 	for i := range stamps {
@@ -60,7 +64,8 @@ func fit(stamps []stamp) (total int64) {
 		slices.SortStableFunc(counted, func(a, b *stamp) int { return cmp.Compare(b.size, a.size) })
 	}
 	for ; total > maxWorkspaceBytes; counted = counted[1:] {
-		counted[0].surplus, total = true, total-max(counted[0].size, leastBytes)
+		counted[0].problem = fmt.Sprintf("the workspace is larger than %d GiB; exclude some of it in %s", maxWorkspaceBytes>>30, config.FileName)
+		total -= max(counted[0].size, leastBytes)
 	}
 	return total
 }
@@ -72,7 +77,7 @@ func (s *Scanner) Folders() []string { return s.folders }
 // gone. It reads the suspect paths even if they look unchanged. Ignored files,
 // symbolic links and anything but regular files are left out.
 func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, error) {
-	s.folders, s.config, s.claims = nil, &config.Config{}, analysis.Claims{Plugins: s.Plugins}
+	s.folders, s.unlisted, s.config, s.claims = nil, map[string]string{}, &config.Config{}, analysis.Claims{Plugins: s.Plugins}
 	if settings := readIfRegular(filepath.Join(s.Root, config.FileName)); settings != nil {
 		s.config, _ = config.Parse(settings.Text)
 	}
@@ -84,8 +89,12 @@ func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, er
 	root := strings.TrimSuffix(filepath.Clean(s.Root), string(filepath.Separator)) + string(filepath.Separator)
 	absolute := func(i int) string { return root + filepath.FromSlash(paths[i]) }
 	analysis.Parallel(len(paths), func(i int) {
-		// It may have vanished or been replaced since the walk.
-		if info, err := os.Lstat(absolute(i)); err == nil && info.Mode().IsRegular() {
+		switch info, err := os.Lstat(absolute(i)); {
+		case s.unlisted[paths[i]] != "":
+			stamps[i] = stamp{problem: s.unlisted[paths[i]]}
+		case err != nil && !gone(err):
+			stamps[i] = stamp{problem: errors.Unwrap(err).Error()}
+		case err == nil && info.Mode().IsRegular(): // it may have been replaced since the walk
 			stamps[i] = stamp{size: info.Size(), modified: info.ModTime(), mode: info.Mode(), owner: s.claims.Owner(paths[i])}
 		}
 	})
@@ -95,8 +104,8 @@ func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, er
 	analysis.Parallel(len(paths), func(i int) {
 		switch {
 		case stamps[i] == stamp{}, stamps[i] == s.stamps[paths[i]] && !suspects[paths[i]]:
-		case stamps[i].surplus:
-			inputs[i] = &analysis.Input{Problem: fmt.Sprintf("the workspace is larger than %d GiB; exclude some of it in %s", maxWorkspaceBytes>>30, config.FileName)}
+		case stamps[i].problem != "":
+			inputs[i] = &analysis.Input{Problem: stamps[i].problem}
 		default:
 			if inputs[i] = s.Excerpt(paths[i], read(absolute(i), stamps[i].size)); inputs[i] == nil {
 				stamps[i] = stamp{}
@@ -143,19 +152,29 @@ func (s *Scanner) walk(folder string, ignored rules, paths *[]string) error {
 		}
 	}
 	for i, entry := range entries {
-		// A folder that cannot be listed, such as a database's data, is not part of the sources.
 		switch name := names[i]; {
 		case entry.Type().IsRegular() && takes(name):
 			*paths = append(*paths, name)
 		case !entry.IsDir() || !s.enters(name):
 		case s.claims.Reach(name, true) == plugin.Needed:
-			_ = s.walk(name, rules{}, paths)
+			s.descend(name, rules{}, paths)
 		case !ignored.match(name, true):
-			_ = s.walk(name, ignored, paths)
+			s.descend(name, ignored, paths)
 		}
 	}
 	return nil
 }
+
+// descend walks a folder. One that cannot be listed may hide any dependent, so it counts as a file that cannot be read.
+func (s *Scanner) descend(folder string, ignored rules, paths *[]string) {
+	if err := s.walk(folder, ignored, paths); err != nil && !gone(err) && s.config.MayAdmitWithin(folder) && !ignored.match(folder+"/*", false) {
+		files := folder + "/*.sql"
+		*paths = append(*paths, files)
+		s.unlisted[files] = fmt.Sprintf("its folder cannot be listed (%s); if that has no sources, exclude it in %s", errors.Unwrap(err), config.FileName)
+	}
+}
+
+func gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
 // Claims reports whether a plugin reads a file, by the projects of the last scan.
 func (s *Scanner) Claims(file string) bool { return s.claims.Owner(file) != nil }

@@ -64,3 +64,37 @@ func TestFilesThatVanish(t *testing.T) {
 	expect(t, "last.sql:1: SELECT «a» FROM t;", shows(t, client, "references t.sql (|a"))
 	must(t, client.Close())
 }
+
+func TestAFolderThatCannotBeReadIsAGap(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]struct {
+		mode                    os.FileMode
+		file, settings, verdict string
+	}{
+		"unlisted":        {0, "", "", "unknown"},
+		"only listed":     {0o444, "", "", "unknown"},
+		"partly included": {0, "forge-lsp.toml", `include = ["*.json", "t.sql", "locked/deeper/*.sql"]`, "unknown"},
+		"not included":    {0, "forge-lsp.toml", `include = ["b.json", "t.sql", "lock"]`, "safe"},
+		"excluded":        {0, "forge-lsp.toml", `exclude = ["locked"]`, "safe"},
+		"ignored":         {0, ".gitignore", "locked/*", "safe"},
+	} {
+		folder := t.TempDir()
+		in := func(name string) string { return filepath.Join(folder, "workspace", name) }
+		write(t, in("t.sql"), "CREATE TABLE t (a int);")
+		write(t, in("b.json"), `{"$id": "urn:core:a:b:element:d:B"}`)
+		if write(t, in("locked/v.sql"), "SELECT a FROM t;"); want.file != "" {
+			write(t, in(want.file), want.settings)
+		}
+		setModes(t, folder, 0o755)
+		must(t, os.Chmod(in("locked"), want.mode))
+		for _, target := range []string{"t.a", "urn:core:a:b:element:d:B"} {
+			_ = os.Remove(filepath.Join(folder, "forge-lsp"))
+			deletion := command(filepath.Join(folder, "home"), "delete", target, in("."))
+			asNobody(t, deletion, folder)
+			if out, _ := deletion.CombinedOutput(); !strings.HasPrefix(string(out), want.verdict) {
+				t.Errorf("%s: delete %s says %s, want %s", name, target, out, want.verdict)
+			}
+		}
+		must(t, os.Chmod(in("locked"), 0o755))
+	}
+}
