@@ -21,6 +21,7 @@ type deleteJSON struct {
 	Deletes  []string      `json:"deletes"`
 	Keeps    []keepJSON    `json:"keeps"`
 	Files    []string      `json:"files,omitzero"`
+	Sharing  []string      `json:"sharing,omitzero"`
 	Removed  []string      `json:"removed,omitzero"`
 	Trash    string        `json:"trash,omitzero"`
 }
@@ -95,8 +96,11 @@ func (w workspace) verdictJSON(verdict analysis.Verdict) deleteJSON {
 	for _, kept := range verdict.Keeps {
 		result.Keeps = append(result.Keeps, keepJSON{w.Name(kept.ID), w.Holders(kept, w.Name)})
 	}
-	for _, file := range verdict.Files {
-		result.Files = append(result.Files, file.Path)
+	for _, id := range verdict.Sharing {
+		result.Sharing = append(result.Sharing, w.Name(id))
+	}
+	for i := 0; i < len(verdict.Files) && verdict.Sharing == nil; i++ {
+		result.Files = append(result.Files, verdict.Files[i].Path)
 	}
 	return result
 }

@@ -29,8 +29,11 @@ func (b *builder) define() {
 	})
 	if b.file.Problem == nil {
 		b.out.Diagnostics = slices.Clone(b.Flaws)
-	} else if b.model == b.file.models[0] {
+	}
+	if root := b.model == b.file.models[0]; root && b.file.Problem != nil {
 		b.broken()
+	} else if root {
+		b.doubtMentions()
 	}
 	superseded := b.checkIdentity()
 	for _, r := range b.References {
@@ -47,6 +50,7 @@ func (b *builder) define() {
 		} else if b.checkKind(r, target); !superseded {
 			b.checkPin(r, found)
 		}
+		b.referToRivals(r, found)
 		at := b.symbol(target)
 		if b.refer(at, r.Span, facts.Read, status); !r.Repeat {
 			b.out.Edges = append(b.out.Edges, facts.Edge{Edge: r.Edge, Span: r.Span, Target: at, Resolved: found.asset != nil, Near: found.near})
@@ -55,6 +59,16 @@ func (b *builder) define() {
 	b.followPointers(b.Shape)
 	for _, entry := range b.Definitions {
 		b.followPointers(entry.Shape)
+	}
+}
+
+// referToRivals holds each artifact that an ambiguous title may mean.
+func (b *builder) referToRivals(r reference, found resolution) {
+	for _, rival := range found.rivals {
+		b.refer(b.symbol(rival), r.Span, facts.ReadStar, columns.Inferred)
+	}
+	if found.rivals != nil {
+		b.report(r.Span, facts.Warning, facts.DuplicateIdentity, "%q may mean %s or %s; use the URN", r.To, found.asset.Name, found.rivals[0].Name)
 	}
 }
 

@@ -17,7 +17,7 @@ type reference struct {
 	Titled string `json:",omitzero"`
 	// Member is, for "#/$defs/key", one more than the target's index in the same file.
 	Member int32 `json:",omitzero"`
-	// Repeat marks a target that an Element has named before: it is a use, but no second edge.
+	// Repeat marks a use that is no edge, as of a target that an Element has named before.
 	Repeat bool `json:",omitzero"`
 	// File means that To is a path, relative to the document. That makes a dependency, but no edge.
 	File bool `json:",omitzero"`
@@ -75,10 +75,20 @@ func extract(content *value, a artifact) []artifact {
 func splitSchema(content *value, root artifact) []artifact {
 	artifacts, bodies := []artifact{root}, []*value{content}
 	members := map[string]int{}
+	// A DataStructure depends on these, but they are none of its edges.
+	var others []*value
+	if entry := content.get("$ref"); root.Kind == kindDataStructure && entry != nil && !strings.HasPrefix(entry.string(), "#") {
+		others = append(others, entry)
+	}
 	for position, entry := range content.get("$defs").each('{') {
 		if target := entry.get("$ref"); root.Kind == kindDataStructure && isReference(target.string()) {
 			artifacts[0].refer(target, graph.DataStructureRef, kindElement, position)
 			artifacts[0].Definitions = append(artifacts[0].Definitions, readField(entry))
+			for _, beside := range entry.children {
+				if beside != target {
+					others = beside.appendReferences(others)
+				}
+			}
 			continue
 		}
 		member := artifact{Kind: kindElement, Name: root.Name + "#/$defs/" + entry.key, Version: root.Version, Span: entry.keySpan, Title: entry.key, Key: entry.key}
@@ -105,6 +115,11 @@ func splitSchema(content *value, root artifact) []artifact {
 			}
 		}
 		artifacts[i].referFromSchema(found, members)
+	}
+	edges := len(artifacts[0].References)
+	artifacts[0].referFromSchema(others, members)
+	for i := range artifacts[0].References[edges:] {
+		artifacts[0].References[edges+i].Repeat = true
 	}
 	return artifacts
 }

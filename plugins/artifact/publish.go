@@ -38,6 +38,9 @@ func (u *unit) Records(at plugin.Cursor) ([]graph.Record, error) {
 	if !content.is('{') {
 		return nil, plugin.Refuse(root.Span, "the document has no content")
 	}
+	if id := content.get("$id"); isReference(id.string()) && !isURN(id.text) {
+		return nil, plugin.Refuse(id.span, malformedURN, id.text)
+	}
 	if err := u.spellOutReferences(content, env); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package artifact
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"forge-lsp/analysis/facts"
@@ -40,6 +41,8 @@ var kindsBySchema = map[string]string{
 // document is all that is kept of a file. For an XSD, its JSON is the parse cache's entry.
 type document struct {
 	Artifacts []artifact
+	// Mentions are its other strings that name an artifact.
+	Mentions []literal `json:",omitzero"`
 	// Manifest means that the file makes its folder a package.
 	Manifest bool     `json:",omitzero"`
 	Problem  *problem `json:",omitzero"`
@@ -124,11 +127,16 @@ var (
 	mentionPattern  = regexp.MustCompile(`urn:core:[^"'\s\\]+`)
 )
 
+// mayHoldArtifact spares parsing most JSON in a repository, which is something else, and some of it very large.
+func mayHoldArtifact(text string) bool {
+	has := func(part string) bool { return strings.Contains(text, part) }
+	return has(graph.URNPrefix) || has("civitasconnect.digital") || has(`"nodes"`) && has(`"model"`) || has(`"members"`) ||
+		slices.ContainsFunc([]string{`\u003a`, `\u003A`, `\u006`, `\u007`}, has) // a colon or a letter, escaped
+}
+
 // readJSONFile returns nil for a file that holds no artifact.
 func readJSONFile(path, text string) *document {
-	// Most JSON in a repository is something else, and some of it is very large.
-	if !strings.Contains(text, graph.URNPrefix) && !strings.Contains(text, "civitasconnect.digital") &&
-		(!strings.Contains(text, `"nodes"`) || !strings.Contains(text, `"model"`)) && !strings.Contains(text, `"members"`) {
+	if !mayHoldArtifact(text) {
 		return nil
 	}
 	parser := jsonParsers.Get().(*jsonParser)
@@ -159,6 +167,7 @@ func readJSONFile(path, text string) *document {
 		found.Problem = embeddedXSD(content, text, &found.Artifacts[0], failure)
 	default:
 		found.Artifacts = extract(content, main)
+		found.Mentions = mentionsIn(root, found.Artifacts)
 	}
 	return found
 }
@@ -191,6 +200,10 @@ func unwrap(root *value, a *artifact) (content *value) {
 		content, a.Kind, a.Span = model, kindPipeline, name.span
 	case a.identify(root.get("schema").get("$id")):
 		content = root.get("schema")
+	case isReference(root.get("$id").string()):
+		// It is meant to be an Element, and what it refers to must not look free.
+		content, a.Kind, a.Span = root, kindElement, root.get("$id").span
+		a.flaw(a.Span, facts.Warning, facts.UnresolvedReference, malformedURN, root.get("$id").text)
 	}
 	for _, title := range []*value{name, root.get("title"), content.get("title")} {
 		if title.string() != "" {

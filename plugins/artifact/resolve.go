@@ -16,11 +16,15 @@ type resolution struct {
 	name  facts.Name
 	asset *facts.Asset
 	// current is the highest version, if the reference is pinned.
-	current  *facts.Asset
+	current *facts.Asset
+	// rivals are the other artifacts that a title fits.
+	rivals   []*facts.Asset
 	near     bool // only the version is missing
 	message  string
 	severity facts.Severity
 }
+
+const malformedURN = "%q is not a well-formed URN: urn:core:scope:owner:type:domain:name, then a version if any"
 
 // request is what a reference asks for.
 type request struct {
@@ -72,12 +76,17 @@ func (m *model) resolve(r reference, env plugin.Env) resolution {
 	wanted := m.requestOf(r)
 	found := resolution{name: wanted.name, severity: facts.Error}
 	if found.name == (facts.Name{}) {
-		found.message = fmt.Sprintf("%q is not a well-formed URN: urn:core:scope:owner:type:domain:name, then a version if any", r.To)
+		found.message = fmt.Sprintf(malformedURN, r.To)
 		return found
 	}
 	parsed, candidates := wanted.urn, env.Declared(found.name)
 	if found.asset = pick(candidates, parsed); parsed.Pinned() {
 		found.current = pick(candidates, graph.URN{})
+	}
+	for _, candidate := range candidates {
+		if r.Titled != "" && !wanted.isURN && candidate.Asset.Name != found.asset.Name {
+			found.rivals = append(found.rivals, candidate.Asset)
+		}
 	}
 	if found.asset != nil || r.File { // a file that is missed may be there, and be no artifact
 		return found
