@@ -33,8 +33,8 @@ type workspace struct {
 const cacheWorthBytes = 1 << 20
 
 // load analyses the folder named by the first of arguments, or else the current one.
-func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace, error) {
-	w, err := loadAlone(ctx, arguments, alwaysCache)
+func load(ctx context.Context, arguments []string, storing bool) (workspace, error) {
+	w, err := loadAlone(ctx, arguments, storing)
 	if err != nil {
 		return w, err
 	}
@@ -42,7 +42,7 @@ func load(ctx context.Context, arguments []string, alwaysCache bool) (workspace,
 }
 
 // loadAlone is load without a registry or live catalog.
-func loadAlone(ctx context.Context, arguments []string, alwaysCache bool) (workspace, error) {
+func loadAlone(ctx context.Context, arguments []string, storing bool) (workspace, error) {
 	root, err := rootOf(arguments)
 	if err != nil {
 		return workspace{}, err
@@ -53,12 +53,14 @@ func loadAlone(ctx context.Context, arguments []string, alwaysCache bool) (works
 	if changes.Disk, err = scanner.Scan(nil); err != nil {
 		return workspace{}, err
 	}
-	scanner.Measured = nil
+	if scanner.Measured = nil; storing {
+		expectStoring(len(changes.Disk))
+	}
 	size := 0
 	for _, input := range changes.Disk {
 		size += len(input.Text)
 	}
-	if opened, err := openStore(); err == nil && (alwaysCache || size >= cacheWorthBytes || slowToAnalyse(changes.Disk)) {
+	if opened, err := openStore(); err == nil && (storing || size >= cacheWorthBytes || slowToAnalyse(changes.Disk)) {
 		changes.Cache = opened.Cache(ctx, root)
 	}
 	if term.IsTerminal(int(os.Stderr.Fd())) {

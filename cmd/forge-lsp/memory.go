@@ -16,8 +16,9 @@ const (
 	// ampleHeap is the size past which the heap gets only leastRoom percent to grow in.
 	ampleHeap = 540 << 20
 	leastRoom = 20
-	// heapToStore is what index gets on top, for the rows of a large workspace.
-	heapToStore = 240 << 20
+	// heapPerStoredFile is about what it takes to store a file of any size. index gets that on top, up to mostExtraHeap.
+	heapPerStoredFile = 5 << 10
+	mostExtraHeap     = 256 << 20
 	// heapPerByte is about what is allocated to analyse one byte of source.
 	heapPerByte = 50
 	// leastHeap is what the runtime takes a smaller heap to be.
@@ -34,6 +35,9 @@ func expectSources(bytes int64) {
 	expectedHeap.Store(heapPerByte * bytes)
 	paceCollector(pollHeap)
 }
+
+// expectStoring spares the collections that would otherwise follow each other while many files are stored.
+func expectStoring(files int) { extraHeap.Store(min(heapPerStoredFile*int64(files), mostExtraHeap)) }
 
 // paceCollector sets the collector's next goal, and has follow keep it up to date, unless the user has set one.
 func paceCollector(follow func()) {

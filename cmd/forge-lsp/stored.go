@@ -69,7 +69,6 @@ func indexCommand() *cobra.Command {
 
 // loadAndStore looks at the files again if it has written over a revision that may be newer than its own.
 func loadAndStore(ctx context.Context, opened *store.Store, arguments []string) (workspace, error) {
-	extraHeap.Store(heapToStore)
 	read := time.Now()
 	w, err := load(ctx, arguments, true)
 	for err == nil {
