@@ -21,13 +21,24 @@ func urnOf(n int) string { return fmt.Sprintf("urn:core:t:o:element:d:E%d", n) }
 
 func randomShelf(random *rand.Rand) (shelf, map[string]*analysis.Input) {
 	size, graph, files := 2+random.IntN(14), shelf{}, map[string]*analysis.Input{}
+	// Long lists of holders and contents go another way.
+	hubs := random.IntN(40) == 0
+	if hubs {
+		size += 60
+	}
 	for n := range size {
 		for version := range 1 + random.IntN(4)/3 {
 			var targets []int
 			var properties []string
-			for i := range random.IntN(4) {
+			count := random.IntN(4)
+			if hubs && n < 2 {
+				count = 2 * size
+			}
+			for i := range count {
 				to := n + random.IntN(size-n)
-				if random.IntN(8) == 0 {
+				if hubs && i == 0 {
+					to = size - 1
+				} else if !hubs && random.IntN(8) == 0 {
 					to = random.IntN(size)
 				}
 				reference := fmt.Sprintf(`{"$ref": "%s%s"}`, urnOf(to), []string{"", ":latest", ":1"}[random.IntN(3)])

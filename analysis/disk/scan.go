@@ -92,7 +92,7 @@ func (s *Scanner) Scan(suspects map[string]bool) (map[string]*analysis.Input, er
 		switch info, err := os.Lstat(absolute(i)); {
 		case s.unlisted[paths[i]] != "":
 			stamps[i] = stamp{problem: s.unlisted[paths[i]]}
-		case err != nil && !gone(err):
+		case err != nil && !vanished(err):
 			stamps[i] = stamp{problem: errors.Unwrap(err).Error()}
 		case err == nil && info.Mode().IsRegular(): // it may have been replaced since the walk
 			stamps[i] = stamp{size: info.Size(), modified: info.ModTime(), mode: info.Mode(), owner: s.claims.Owner(paths[i])}
@@ -167,14 +167,16 @@ func (s *Scanner) walk(folder string, ignored rules, paths *[]string) error {
 
 // descend walks a folder. One that cannot be listed may hide any dependent, so it counts as a file that cannot be read.
 func (s *Scanner) descend(folder string, ignored rules, paths *[]string) {
-	if err := s.walk(folder, ignored, paths); err != nil && !gone(err) && s.config.MayAdmitWithin(folder) && !ignored.match(folder+"/*", false) {
+	if err := s.walk(folder, ignored, paths); err != nil && !vanished(err) && s.config.MayAdmitWithin(folder) && !ignored.match(folder+"/*", false) {
 		files := folder + "/*.sql"
 		*paths = append(*paths, files)
 		s.unlisted[files] = fmt.Sprintf("its folder cannot be listed (%s); if that has no sources, exclude it in %s", errors.Unwrap(err), config.FileName)
 	}
 }
 
-func gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
+func vanished(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
 
 // Claims reports whether a plugin reads a file, by the projects of the last scan.
 func (s *Scanner) Claims(file string) bool { return s.claims.Owner(file) != nil }
