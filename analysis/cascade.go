@@ -79,7 +79,7 @@ func (s *shelves) staying(c *container, round int) (mates []*container) {
 // artifactVerdict deletes all versions of the targets or, with exact, only those given.
 func (s *Snapshot) artifactVerdict(ids []columns.ID, cascade, exact bool) (verdict Verdict) {
 	size := len(s.Entity(ids[0].Asset).Definition.Step().Edges)
-	all := &shelves{s, make(map[columns.AssetID]*container, size), make(map[string]*container, size)}
+	all := &shelves{s, make(map[columns.AssetID]*container, size), make(map[*byte]sized, 2*size)}
 	var targets []*container
 	for _, id := range ids {
 		site := s.Entity(id.Asset).Definition

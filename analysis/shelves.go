@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"slices"
+	"unsafe"
 
 	"forge-lsp/columns"
 )
@@ -10,8 +11,26 @@ import (
 type shelves struct {
 	*Snapshot
 	byID map[columns.AssetID]*container
-	// byPath is only for files with one step.
-	byPath map[string]*container
+	// usual has those of one file with one step, by where the strings of its ID and of its path are. Facts
+	// and the index mostly share those very strings, and it takes long to fetch their bytes.
+	usual map[*byte]sized
+}
+
+type sized struct {
+	*container
+	bytes int
+}
+
+func (s *shelves) remember(key string, c *container) {
+	s.usual[unsafe.StringData(key)] = sized{c, len(key)}
+}
+
+// recall returns the usual container of an ID or a path. nil does not mean that there is none.
+func (s *shelves) recall(key string) *container {
+	if known := s.usual[unsafe.StringData(key)]; known.bytes == len(key) {
+		return known.container
+	}
+	return nil
 }
 
 // gather returns the container of a fresh one's first part. If there is none yet, it is the fresh one, with those of its parts that have none.
@@ -25,7 +44,8 @@ func (s *shelves) gather(fresh *container) *container {
 			continue
 		}
 		if s.byID[p.id], fresh.parts = fresh, append(fresh.parts, p); p.alone {
-			s.byPath[p.path] = fresh
+			s.remember(string(p.id), fresh)
+			s.remember(p.path, fresh)
 		}
 	}
 	return fresh
@@ -57,7 +77,7 @@ func (s *shelves) link(c *container) []*container {
 	var holders []*container
 	for _, p := range c.parts {
 		for _, path := range p.referrers {
-			if known := s.byPath[path]; known != nil {
+			if known := s.recall(path); known != nil {
 				holders = append(holders, known)
 			} else {
 				s.referrersIn(path, p, func(site Site, _ columns.ID) { holders = append(holders, s.containerOf(site)) })
@@ -135,10 +155,10 @@ func (s *shelves) anticipate(c *container) {
 	p := c.parts[0]
 	ends := make([]*container, 0, len(p.referrers)+len(p.Step().Edges))
 	for _, path := range p.referrers {
-		ends = append(ends, s.byPath[path])
+		ends = append(ends, s.recall(path))
 	}
 	for target := range p.targets() {
-		ends = append(ends, s.byID[target])
+		ends = append(ends, s.recall(string(target)))
 	}
 	atHand := func(all []*container) bool { return len(all) <= fewNeighbours && !slices.Contains(all, nil) }
 	if holders := ends[:len(p.referrers)]; atHand(holders) {
