@@ -61,8 +61,14 @@ func (c *Client) Push(ctx context.Context, records []graph.Record, withPasswords
 		}
 		return p.store(slices.DeleteFunc(slices.Clone(changes), func(change Change) bool { return !change.Writes() }))
 	})
+	if err == nil && len(writing) >= largePush {
+		// Until PostgreSQL notices the growth, it plans the checks of a delete for tables that are small. The push stands if this is refused.
+		_, _ = c.Exec(ctx, `ANALYZE (SKIP_LOCKED) model_forge.artifact, model_forge.artifact_version, model_forge.artifact_reference, model_forge.artifact_representation`)
+	}
 	return changes, err
 }
+
+const largePush = 1000
 
 // pusher writes within the lock. Its inventory includes what it has written.
 type pusher struct {
