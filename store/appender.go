@@ -26,13 +26,14 @@ func (c *cells) appendTo(connection *sql.Conn) error {
 	if err == nil {
 		err = c.appendChunks(appender)
 	}
-	return errors.Join(err, natively(connection, func(mapping.Connection) error {
-		defer mapping.AppenderDestroy(&appender)
-		if err != nil {
-			return nil //nolint:nilerr // it is joined above
+	closing := natively(connection, func(mapping.Connection) error {
+		if err == nil {
+			err = failureOf(appender, mapping.AppenderClose(appender))
 		}
-		return failureOf(appender, mapping.AppenderClose(appender))
-	}))
+		mapping.AppenderDestroy(&appender)
+		return nil
+	})
+	return errors.Join(err, closing)
 }
 
 func natively(connection *sql.Conn, work func(mapping.Connection) error) error {

@@ -99,8 +99,10 @@ func (w workspace) verdictJSON(verdict analysis.Verdict) deleteJSON {
 	for _, id := range verdict.Sharing {
 		result.Sharing = append(result.Sharing, w.Name(id))
 	}
-	for i := 0; i < len(verdict.Files) && verdict.Sharing == nil; i++ {
-		result.Files = append(result.Files, verdict.Files[i].Path)
+	if verdict.Sharing == nil {
+		for _, file := range verdict.Files {
+			result.Files = append(result.Files, file.Path)
+		}
 	}
 	return result
 }

@@ -109,7 +109,7 @@ func splitSchema(content *value, root artifact) []artifact {
 					artifacts[i].Definitions = append(artifacts[i].Definitions, readField(entry))
 				}
 			}
-			// A DataStructure's root $ref only picks its entry member.
+			// A DataStructure's root $ref picks its entry member, and makes no edge.
 			if i > 0 || child.key != "$defs" && (child.key != "$ref" || root.Kind != kindDataStructure) {
 				found = child.appendReferences(found)
 			}

@@ -19,8 +19,8 @@ func mentionsIn(root *value, artifacts []artifact) (mentions []literal) {
 	}
 	slices.Sort(read)
 	root.walk(func(v *value) {
-		isURN := strings.HasPrefix(v.string(), graph.URNPrefix)
-		if !isURN && (v.string() == "" || !isNodeReference(v.key)) {
+		prefixed := strings.HasPrefix(v.string(), graph.URNPrefix)
+		if !prefixed && (v.string() == "" || !isNodeReference(v.key)) {
 			return
 		}
 		if _, known := slices.BinarySearch(read, v.span.Start); known {
@@ -28,8 +28,8 @@ func mentionsIn(root *value, artifacts []artifact) (mentions []literal) {
 		}
 		if urn, wellFormed := graph.ParseURN(v.text); wellFormed && urn.Logical != artifacts[0].Name {
 			mentions = append(mentions, literal{Text: urn.Logical, Span: v.span})
-		} else if !isURN {
-			mentions = append(mentions, literal{Text: v.text, Span: v.span})
+		} else if !prefixed {
+			mentions = append(mentions, literalOf(v))
 		}
 	})
 	return mentions

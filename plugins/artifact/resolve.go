@@ -83,9 +83,11 @@ func (m *model) resolve(r reference, env plugin.Env) resolution {
 	if found.asset = pick(candidates, parsed); parsed.Pinned() {
 		found.current = pick(candidates, graph.URN{})
 	}
-	for _, candidate := range candidates {
-		if r.Titled != "" && !wanted.isURN && candidate.Asset.Name != found.asset.Name {
-			found.rivals = append(found.rivals, candidate.Asset)
+	if r.Titled != "" && !wanted.isURN {
+		for _, candidate := range candidates {
+			if candidate.Asset.Name != found.asset.Name {
+				found.rivals = append(found.rivals, candidate.Asset)
+			}
 		}
 	}
 	if found.asset != nil || r.File { // a file that is missed may be there, and be no artifact
